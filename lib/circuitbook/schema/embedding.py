@@ -1,0 +1,107 @@
+"""Turn frames into VGG-16 embeddings, and films into footage."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from torchvision.models.vgg import cfgs, make_layers
+
+from circuitbook.datasets import DataError
+from circuitbook.schema.footage import FRAMES_PER_SHOT, Footage, Shot
+from circuitbook.schema.video import Picture, find_cuts, read_frames
+
+WEIGHTS_REPOSITORY = "timm/vgg16.tv_in1k"
+WEIGHTS_REVISION = "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def load_vgg16(weights: Path | None = None) -> torch.nn.Sequential:
+    """Return VGG-16's convolutional part, with torchvision's ImageNet weights (553 MB)."""
+    try:
+        path = weights or hf_hub_download(
+            WEIGHTS_REPOSITORY, "model.safetensors", revision=WEIGHTS_REVISION
+        )
+    except (LocalEntryNotFoundError, HfHubHTTPError) as error:
+        raise DataError(
+            f"cannot download VGG-16 ({WEIGHTS_REPOSITORY}); connect to the network and "
+            "try again, or point HF_HOME at a cache that holds it"
+        ) from error
+    network = make_layers(cfgs["D"])
+    try:
+        with safe_open(path, framework="pt") as file:
+            state = {key: file.get_tensor(f"features.{key}") for key in network.state_dict()}
+    except (SafetensorError, FileNotFoundError) as error:
+        raise DataError(f"{path} is missing or damaged; delete it and try again") from error
+    network.load_state_dict(state)
+    return network.eval()
+
+
+def fastest_precision(device: str) -> torch.dtype:
+    """Choose bfloat16 only where hardware does it: emulated, it is far slower than float32."""
+    if torch.device(device).type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+class Embedder:
+    """VGG-16 with a spatial average after each of its five blocks."""
+
+    def __init__(self, device: str = "cpu", precision: torch.dtype | None = None) -> None:
+        self.device = device
+        self.precision = precision or fastest_precision(device)
+        self.network = load_vgg16().to(device, self.precision)
+        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        # A CPU is fastest on what fits in its cache, a GPU on what fills it.
+        self.batch_size = 64 if torch.device(device).type == "cuda" else 2
+
+    @torch.inference_mode()
+    def feature_maps(self, pictures: Sequence[Picture]) -> list[torch.Tensor]:
+        """Return each block's maps, shape ``(n_pictures, channels, height, width)``."""
+        pixels = torch.from_numpy(np.stack(pictures)).to(self.device) / 255
+        pixels = (pixels - pixels.new_tensor(IMAGENET_MEAN)) / pixels.new_tensor(IMAGENET_STD)
+        activity, maps = pixels.permute(0, 3, 1, 2).to(self.precision), []
+        for layer in self.network:
+            activity = layer(activity)
+            if isinstance(layer, torch.nn.MaxPool2d):
+                maps.append(activity.float())
+        return maps
+
+    def __call__(self, pictures: Iterable[Picture]) -> NDArray[np.float32]:
+        """Embed RGB pictures a batch at a time; shape ``(n_pictures, 1472)``."""
+        return np.concatenate(list(self._batches(iter(pictures))))
+
+    def _batches(self, pictures: Iterator[Picture]) -> Iterator[NDArray[np.float32]]:
+        while batch := list(islice(pictures, self.batch_size)):
+            pooled = [maps.mean(dim=(2, 3)) for maps in self.feature_maps(batch)]
+            yield torch.cat(pooled, dim=1).cpu().numpy()
+
+
+def find_shots(film: Path) -> list[Shot]:
+    """Divide a film at its detected cuts, leaving out shots too short to sample."""
+    cuts, times = find_cuts(film)
+    times.append(2 * times[-1] - times[-2])
+    shots: list[Shot] = []
+    for start, stop in pairwise([0, *cuts, len(times) - 1]):
+        if stop - start >= FRAMES_PER_SHOT:
+            follows = "cut" if shots and shots[-1].stop == start else "nothing"
+            onset, seconds = round(times[start], 3), round(times[stop] - times[start], 3)
+            shots.append(Shot(film.name, start, stop, onset, seconds, follows))
+    return shots
+
+
+def embed_shots(shots: Sequence[Shot], folder: Path, embedder: Embedder) -> Footage:
+    """Embed each frame that the shots need once, reading their films from ``folder``."""
+    embeddings = []
+    for film, its_shots in groupby(shots, key=lambda shot: shot.film):
+        frames = np.array([shot.frames() for shot in its_shots])
+        distinct, position = np.unique(frames, return_inverse=True)
+        embeddings.append(embedder(read_frames(folder / film, distinct.tolist()))[position])
+    return Footage(tuple(shots), np.concatenate(embeddings))
