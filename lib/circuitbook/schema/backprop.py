@@ -1,0 +1,218 @@
+"""The baseline: scikit-learn's ``MLPClassifier`` recipe, compiled for three-unit layers.
+
+A network this small spends its time in Python between matrix products. Here a whole training
+run is one compiled call, which reads each clip once an epoch for both passes.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from joblib import Parallel, delayed
+
+from circuitbook.schema.network import Array, Indices, Network
+
+WIDTH = 3
+MAX_EPOCHS = 10_000
+GROUP = 32  # Clips taken through both passes together, few enough to stay in the CPU's cache.
+# MLPClassifier's defaults, which the paper keeps.
+RATE, L2, BATCH, TOLERANCE, PATIENCE = 1e-3, 1e-4, 200, 1e-4, 10
+
+compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+@dataclass(frozen=True)
+class TrainedNetwork(Network):
+    epochs: int
+
+
+def random_network(n_inputs: int, rng: np.random.Generator) -> Network:
+    """Draw weights and biases from Glorot's uniform range, as scikit-learn does."""
+    weights, biases = [], []
+    for fan_in in (n_inputs, WIDTH, WIDTH):
+        bound = np.sqrt(6 / (fan_in + WIDTH))
+        weights.append(rng.uniform(-bound, bound, (fan_in, WIDTH)))
+        biases.append(rng.uniform(-bound, bound, WIDTH))
+    return Network(tuple(weights), tuple(biases))
+
+
+def train_backprop(
+    inputs: Array,
+    labels: Indices,
+    seed: int,
+    start: Network | None = None,
+    max_epochs: int = MAX_EPOCHS,
+) -> TrainedNetwork:
+    """Train a 3-3-3 tanh network with Adam, from ``start`` or from random weights."""
+    inputs = _aligned(inputs)
+    if inputs.ndim != 2 or np.shape(labels) != inputs.shape[:1]:
+        raise ValueError("inputs need shape (n_clips, n_features), with one label for each clip")
+    if not np.isfinite(inputs).all():
+        raise ValueError("inputs contain NaN or infinity; drop or fill those values")
+    if not np.isin(labels, range(WIDTH)).all() or len(np.unique(labels)) < 2:
+        raise ValueError("labels must be 0, 1 or 2, and include more than one class")
+    start = start or random_network(inputs.shape[1], np.random.default_rng(seed))
+    if len(start.weights[0]) != inputs.shape[1]:
+        raise ValueError(f"start takes {len(start.weights[0])} features, not {inputs.shape[1]}")
+    parts = [*(weight.T for weight in start.weights), *start.biases]
+    flat = _aligned(np.concatenate([part.ravel() for part in parts]))
+    epochs = _train(flat, _aligned(flat), inputs, np.asarray(labels, np.int64), seed, max_epochs)
+    lower, upper, biases = _views(flat)
+    return TrainedNetwork((lower.T, upper[0].T, upper[1].T), tuple(biases), epochs)
+
+
+def train_many(
+    problems: Iterable[tuple[Array, Indices, int]], jobs: int = 1
+) -> list[TrainedNetwork]:
+    """Train one network for each ``(inputs, labels, seed)``, ``jobs`` of them at once."""
+    return Parallel(jobs, prefer="threads")(delayed(train_backprop)(*p) for p in problems)
+
+
+def _aligned(values: Array) -> Array:
+    """Copy to float32 at a 64-byte boundary, so that no vector load straddles two cache lines."""
+    buffer = np.empty(np.size(values) + 16, np.float32)
+    copy = buffer[-buffer.ctypes.data % 64 // 4 :][: np.size(values)].reshape(np.shape(values))
+    copy[...] = values
+    return copy
+
+
+@compiled
+def _views(flat: Array) -> tuple[Array, Array, Array]:
+    """Name the parts of a flat parameter vector: input weights, upper weights, biases."""
+    lower = flat[:-27].reshape(WIDTH, -1)
+    return lower, flat[-27:-9].reshape(2, WIDTH, WIDTH), flat[-9:].reshape(3, WIDTH)
+
+
+@compiled
+def _exp(x: float) -> float:
+    """Within 1e-7 of exp on ±20, and unlike the C library's it vectorises."""
+    y = min(max(x, -20.0), 20.0) / 256
+    y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120)))))
+    for _ in range(8):
+        y *= y
+    return y
+
+
+@compiled
+def _forward(lower: Array, inputs: Array, rows: Indices, drive: Array) -> None:
+    """Set ``drive = lower @ inputs[rows].T``, four rows at a time to keep the sums in registers."""
+    u, v, w = lower[0], lower[1], lower[2]
+    for r in range(0, len(rows), 4):
+        a, b, c, d = inputs[rows[r]], inputs[rows[r + 1]], inputs[rows[r + 2]], inputs[rows[r + 3]]
+        ua = ub = uc = ud = va = vb = vc = vd = wa = wb = wc = wd = np.float32(0)
+        for i in range(len(a)):
+            ua, ub, uc, ud = ua + u[i] * a[i], ub + u[i] * b[i], uc + u[i] * c[i], ud + u[i] * d[i]
+            va, vb, vc, vd = va + v[i] * a[i], vb + v[i] * b[i], vc + v[i] * c[i], vd + v[i] * d[i]
+            wa, wb, wc, wd = wa + w[i] * a[i], wb + w[i] * b[i], wc + w[i] * c[i], wd + w[i] * d[i]
+        for k, value in enumerate((ua, ub, uc, ud, va, vb, vc, vd, wa, wb, wc, wd)):
+            drive[k // 4, r + k % 4] = value
+
+
+@compiled
+def _backward(d_lower: Array, inputs: Array, rows: Indices, error: Array) -> None:
+    """Add ``error @ inputs[rows]`` to ``d_lower``, again four rows at a time."""
+    u, v, w = d_lower[0], d_lower[1], d_lower[2]
+    for r in range(0, len(rows), 4):
+        a, b, c, d = inputs[rows[r]], inputs[rows[r + 1]], inputs[rows[r + 2]], inputs[rows[r + 3]]
+        ua, ub, uc, ud = error[0, r], error[0, r + 1], error[0, r + 2], error[0, r + 3]
+        va, vb, vc, vd = error[1, r], error[1, r + 1], error[1, r + 2], error[1, r + 3]
+        wa, wb, wc, wd = error[2, r], error[2, r + 1], error[2, r + 2], error[2, r + 3]
+        for i in range(len(a)):
+            ai, bi, ci, di = a[i], b[i], c[i], d[i]
+            u[i] += ua * ai + ub * bi + uc * ci + ud * di
+            v[i] += va * ai + vb * bi + vc * ci + vd * di
+            w[i] += wa * ai + wb * bi + wc * ci + wd * di
+
+
+@compiled
+def _add_gradients(
+    flat: Array, gradient: Array, inputs: Array, labels: Indices, batch: Indices
+) -> float:
+    """Add a batch's cross-entropy gradients, and return its summed loss."""
+    lower, upper, bias = _views(flat)
+    d_lower, d_upper, d_bias = _views(gradient)
+    activity = np.zeros((3, WIDTH, GROUP), np.float32)
+    error, rows = np.zeros_like(activity), np.zeros(GROUP, np.int64)
+    loss = 0.0
+    for first in range(0, len(batch), GROUP):
+        size = min(GROUP, len(batch) - first)
+        for r in range(size):
+            rows[r] = batch[first + r]
+        # Rows that pad the last group to a multiple of four keep an error of zero.
+        padded = rows[: size + -size % 4]
+        _forward(lower, inputs, padded, activity[0])
+        for layer in range(3):
+            for unit in range(WIDTH):
+                out = activity[layer, unit]
+                if layer > 0:
+                    weight, below = upper[layer - 1, unit], activity[layer - 1]
+                    u, v, w = weight[0], weight[1], weight[2]
+                    for r in range(GROUP):
+                        out[r] = u * below[0, r] + v * below[1, r] + w * below[2, r]
+                offset = bias[layer, unit]
+                if layer < 2:
+                    for r in range(GROUP):
+                        out[r] = 1 - 2 / (_exp(2 * (out[r] + offset)) + 1)
+                else:
+                    for r in range(GROUP):
+                        out[r] = _exp(out[r] + offset)
+
+        error.fill(0)
+        likelihood = 1.0
+        for r in range(size):
+            label = labels[rows[r]]
+            scale = 1 / (activity[2, 0, r] + activity[2, 1, r] + activity[2, 2, r])
+            likelihood *= activity[2, label, r] * scale
+            for unit in range(WIDTH):
+                error[2, unit, r] = activity[2, unit, r] * scale - (unit == label)
+        loss -= np.log(likelihood)
+
+        for layer in (2, 1, 0):
+            for unit in range(WIDTH):
+                own = error[layer, unit]
+                d_bias[layer, unit] += own.sum()
+                for source in range(WIDTH if layer > 0 else 0):
+                    below, passed = activity[layer - 1, source], error[layer - 1, source]
+                    weight, slope = upper[layer - 1, unit, source], np.float32(0)
+                    for r in range(GROUP):
+                        slope += own[r] * below[r]
+                        passed[r] += weight * own[r] * (np.float32(1) - below[r] * below[r])
+                    d_upper[layer - 1, unit, source] += slope
+        _backward(d_lower, inputs, padded, error[0])
+    return loss
+
+
+@compiled
+def _train(
+    flat: Array, gradient: Array, inputs: Array, labels: Indices, seed: int, max_epochs: int
+) -> int:
+    """Run Adam in place until the loss stalls, and return the number of epochs."""
+    np.random.seed(seed)  # noqa: NPY002 (numba's own generator, one for each thread)
+    f32 = np.float32
+    mean, square = np.zeros_like(flat), np.zeros_like(flat)
+    weights, order = flat[:-9], np.arange(len(inputs))
+    step, stalled, best = 0, 0, 1e30
+    for epoch in range(1, max_epochs + 1):
+        np.random.shuffle(order)  # noqa: NPY002
+        loss = 0.0
+        for first in range(0, len(order), BATCH):
+            rows, penalty = order[first : first + BATCH], f32(0)
+            gradient[-9:] = 0
+            for i in range(len(weights)):
+                gradient[i] = f32(L2) * weights[i]
+                penalty += weights[i] * weights[i]
+            loss += L2 / 2 * float(penalty) + _add_gradients(flat, gradient, inputs, labels, rows)
+            step += 1
+            rate = f32(RATE * np.sqrt(1 - 0.999**step) / (1 - 0.9**step))
+            for i in range(len(flat)):
+                slope = gradient[i] / f32(len(rows))
+                mean[i] = f32(0.9) * mean[i] + f32(0.1) * slope
+                square[i] = f32(0.999) * square[i] + f32(0.001) * slope * slope
+                flat[i] -= rate * mean[i] / (np.sqrt(square[i]) + f32(1e-8))
+        loss /= len(order)
+        stalled = stalled + 1 if loss > best - TOLERANCE else 0
+        best = min(best, loss)
+        if stalled > PATIENCE:
+            return epoch
+    return max_epochs
