@@ -1,0 +1,1 @@
+"""The functions behind the experiments, one module for each chapter."""
