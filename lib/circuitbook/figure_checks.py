@@ -51,7 +51,9 @@ def fingerprint(values: Any) -> np.ndarray:
 
 def enabled() -> str | None:
     """Return the folder of references, if the book is being tested or refreshed."""
-    return os.environ.get("CIRCUITBOOK_UPDATE_FIGURES") or os.environ.get("CIRCUITBOOK_CHECK_FIGURES")
+    return os.environ.get("CIRCUITBOOK_UPDATE_FIGURES") or os.environ.get(
+        "CIRCUITBOOK_CHECK_FIGURES"
+    )
 
 
 def check(name: str, figures: Sequence[Figure], tolerance: float = TOLERANCE) -> None:

@@ -1,0 +1,5 @@
+import sys
+
+from circuitbook.cli import main
+
+sys.exit(main())

@@ -1,0 +1,83 @@
+"""The paper's network: stimulus, input, hidden, output and readout layers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from circuitbook.bowtie.products import affine
+from circuitbook.bowtie.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Network:
+    """Four weight matrices, each of shape ``(n_sources, n_targets)``, and their biases."""
+
+    weights: list[Tensor]
+    biases: list[Tensor]
+    relu_readout: bool = False
+
+    @classmethod
+    def initial(cls, recipe: Recipe, features: int, classes: int, device: str = "cpu") -> "Network":
+        """Draw a recipe's starting weights, which are the same on every device."""
+        rng = recipe.random("weights")
+        weights = []
+        for sources, targets in pairwise((features, *recipe.widths, classes)):
+            limit = (6 / (sources + targets)) ** 0.5
+            low, high = (0.01, 0.2) if recipe.start == "paper" else (-limit, limit)
+            drawn = rng.uniform(low, high, (sources, targets)).astype(np.float32)
+            weights.append(torch.from_numpy(drawn).to(device))
+        biases = [weight.new_zeros(weight.shape[1]) for weight in weights]
+        return cls(weights, biases, recipe.readout == "relu")
+
+    def layer(self, index: int, source: Tensor) -> Tensor:
+        """Return a layer's response to the one before: 0 is the input layer, 3 the readout."""
+        rectified = index < 3 or self.relu_readout
+        return affine(source, self.weights[index], self.biases[index], relu=rectified)
+
+    def activity(self, stimuli: Tensor) -> list[Tensor]:
+        """Return the responses of the input, hidden, output and readout layers."""
+        responses = [stimuli]
+        for index in range(4):
+            responses.append(self.layer(index, responses[-1]))
+        return responses[1:]
+
+    def scores(self, source: Tensor, first_layer: int = 0) -> Tensor:
+        """Return the readout's response, given what `first_layer` receives."""
+        blocks = []
+        for block in source.split(2048):
+            for index in range(first_layer, 4):
+                block = self.layer(index, block)
+            blocks.append(block)
+        return torch.cat(blocks)
+
+    def pruned(self, keep: Sequence[Tensor], stand_ins: Sequence[Tensor]) -> "Network":
+        """Return a smaller network without some units.
+
+        Parameters
+        ----------
+        keep
+            For the input, hidden and output layers, a mask of the units that stay.
+        stand_ins
+            A constant response for every unit. A removed unit's goes into the next layer's biases.
+        """
+        weights, biases = list(self.weights), list(self.biases)
+        for index, (kept, constant) in enumerate(zip(keep, stand_ins, strict=True)):
+            biases[index + 1] = biases[index + 1] + constant[~kept] @ weights[index + 1][~kept]
+            weights[index + 1] = weights[index + 1][kept]
+            weights[index], biases[index] = weights[index][:, kept], biases[index][kept]
+        return Network(weights, biases, self.relu_readout)
+
+    def to_module(self) -> nn.Sequential:
+        """Return a copy as an ordinary torch module, from stimuli to the readout's response."""
+        layers: list[nn.Module] = []
+        for weight, bias in zip(self.weights, self.biases, strict=True):
+            linear = nn.Linear(1, 1, device="meta")
+            linear.in_features, linear.out_features = weight.shape
+            linear.weight = nn.Parameter(weight.T.clone(memory_format=torch.contiguous_format))
+            linear.bias = nn.Parameter(bias.clone())
+            layers += [linear, nn.ReLU()]
+        return nn.Sequential(*(layers if self.relu_readout else layers[:-1]))

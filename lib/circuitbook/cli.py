@@ -1,0 +1,187 @@
+"""The ``circuitbook`` command. Each subcommand imports what it needs when it runs."""
+
+import argparse
+import json
+import math
+import sys
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+TASK_NAMES = ("synthetic", "mnist", "odor")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"needs a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="circuitbook", description="Run the models and experiments of Emergent Circuits."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    train = commands.add_parser("train", help="train one non-negative network and measure it")
+    train.set_defaults(command=_train)
+    train.add_argument("task", metavar="TASK|FILE", help=f"{', '.join(TASK_NAMES)}, or a CSV file")
+    train.add_argument("--label", metavar="COLUMN", help="the file's column of classes")
+    train.add_argument(
+        "--ignore", metavar="COLUMN", action="append", default=[], help="a column to leave out"
+    )
+    train.add_argument("--separator", help="the file's field separator (default: a comma)")
+    train.add_argument("--decimal", choices=".,", help="the file's decimal mark (default: a point)")
+    train.add_argument("--encoding", help="the file's text encoding (default: UTF-8)")
+    train.add_argument("--unconstrained", action="store_true", help="allow negative weights")
+    train.add_argument("--start", choices=("paper", "glorot"), help="how weights are first drawn")
+    train.add_argument("--rate", type=float, help="Adam's learning rate")
+    train.add_argument(
+        "--widths", type=_positive, nargs=3, metavar="N", help="input, hidden and output units"
+    )
+    train.add_argument("--epochs", type=_positive, metavar="N", help="passes over the training set")
+    train.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+    reproduce = commands.add_parser("reproduce", help="recompute stored results, resumably")
+    reproduce.set_defaults(command=_reproduce)
+    reproduce.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="default: all")
+    reproduce.add_argument("--list", action="store_true", help="list the experiments and stop")
+    reproduce.add_argument(
+        "--seeds", type=_positive, metavar="N", help="run seeds 0 to N-1 (default: the book's)"
+    )
+    reproduce.add_argument(
+        "--jobs", type=_positive, metavar="N", help="runs at once (default: one a core, or a GPU)"
+    )
+    reproduce.add_argument(
+        "--out",
+        type=Path,
+        default=Path("circuitbook-results"),
+        metavar="DIR",
+        help="where records go (default: %(default)s)",
+    )
+
+    claims = commands.add_parser("claims", help="list the papers' claims with our verdicts")
+    claims.set_defaults(command=_claims)
+
+    for command in (train, reproduce):
+        command.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
+    for command in (train, claims):
+        command.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _train(args: argparse.Namespace) -> int:
+    from circuitbook.devices import check_device
+
+    options = {name: getattr(args, name) for name in ("start", "rate", "epochs", "seed")}
+    options |= {"widths": args.widths and tuple(args.widths), "constrained": not args.unconstrained}
+    options = {name: value for name, value in options.items() if value is not None}
+    dialect = {name: getattr(args, name) for name in ("separator", "decimal", "encoding")}
+    dialect = {name: value for name, value in dialect.items() if value is not None}
+
+    if args.label is not None:
+        from circuitbook.bowtie.own_data import train_on_table
+        from circuitbook.tables import read_labelled
+
+        features, labels = read_labelled(Path(args.task), args.label, args.ignore, **dialect)
+        summary = train_on_table(features, labels, device=check_device(args.device), **options)
+    elif args.task not in TASK_NAMES or args.ignore or dialect:
+        raise ValueError(
+            f"Name a task ({', '.join(TASK_NAMES)}), or give a CSV file with --label COLUMN. "
+            "--ignore, --separator, --decimal and --encoding are for files."
+        )
+    else:
+        from circuitbook.bowtie.recipe import FULL_SIZE
+        from circuitbook.bowtie.runs import train
+
+        recipe = replace(FULL_SIZE[args.task], **options)
+        summary = train(recipe, check_device(args.device), progress=True).summary()
+
+    _print_summary(summary, args.json)
+    if summary["outcome"] == "diverged":
+        raise ValueError("Training diverged, so there is nothing to measure. Lower --rate.")
+    return 0
+
+
+def _print_summary(summary: dict[str, Any], as_json: bool) -> None:
+    # JSON has no NaN.
+    summary = {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in summary.items()}
+    if as_json:
+        print(json.dumps(summary))
+        return
+
+    def text(value: Any) -> str:
+        if isinstance(value, list):
+            return " / ".join(map(text, value))
+        if isinstance(value, float):
+            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return "undefined" if value is None else str(value)
+
+    for name, value in summary.items():
+        print(f"{name.replace('_', ' '):<24}{text(value)}")
+
+
+def _reproduce(args: argparse.Namespace) -> int:
+    from circuitbook.catalogue import EXPERIMENTS
+
+    if unknown := [name for name in args.experiments if name not in EXPERIMENTS]:
+        raise ValueError(
+            f"No experiment is called {unknown[0]!r}. See `circuitbook reproduce --list`."
+        )
+    chosen = [EXPERIMENTS[name] for name in dict.fromkeys(args.experiments)]
+    if args.list:
+        for experiment in chosen or EXPERIMENTS.values():
+            print(f"{experiment.name:<28}{experiment.summary}")
+        return 0
+
+    from joblib import cpu_count
+
+    from circuitbook import sweep
+    from circuitbook.devices import check_device
+
+    written = sweep.reproduce(
+        chosen or [experiment for experiment in EXPERIMENTS.values() if experiment.default],
+        args.out,
+        seeds=args.seeds,
+        jobs=args.jobs or (cpu_count(only_physical_cores=True) if args.device == "cpu" else 1),
+        device=check_device(args.device),
+    )
+    for path in written:
+        print(path)
+    print(
+        f"Wrote {len(written)} records; none is missing. To use them in the book and the claims, "
+        f"set CIRCUITBOOK_RESULTS to {args.out.resolve()}",
+        file=sys.stderr,
+    )
+    return 0
+
+
+def _claims(args: argparse.Namespace) -> int:
+    from circuitbook.catalogue import CLAIMS
+
+    rows = [claim.evaluate() for claim in CLAIMS.values()]
+    if args.json:
+        print(json.dumps(rows, indent=1))
+        return 0
+    for row in rows:
+        print("{verdict:<12}{id}  ({source})".format(**row))
+        for line in ("{statement}", "paper: {paper}", "ours: {ours} (runs: {runs})", "{reason}"):
+            for part in textwrap.wrap(line.format(**row), 88):
+                print(" " * 12 + part)
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    try:
+        return args.command(args)
+    except BrokenPipeError:
+        return 141
+    except (ValueError, OSError, ModuleNotFoundError) as error:
+        print(f"circuitbook: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("circuitbook: interrupted", file=sys.stderr)
+        return 130
