@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from circuitbook.bowtie.recipe import MNIST, SYNTHETIC, Recipe
-from circuitbook.store import Experiment
+from circuitbook.store import Experiment, Record, StoreError, load
 
 WHOLE_RUN = "circuitbook.bowtie.recording:whole_run"
 
@@ -15,6 +15,15 @@ def unconstrained(recipe: Recipe) -> Recipe:
 def glorot(recipe: Recipe) -> Recipe:
     return replace(recipe, constrained=False, start="glorot")
 
+
+PUBLISHED_RATE = replace(SYNTHETIC, rate=0.1)
+
+# Each reads one ambiguous passage the other way.
+READINGS = {
+    "ReLU readout": replace(SYNTHETIC, readout="relu"),
+    "Noise s.d. 0.05": replace(SYNTHETIC, task="synthetic-low-noise"),
+    "Classes as bands of the mean": replace(SYNTHETIC, task="synthetic-bands"),
+}
 
 EXPERIMENTS = (
     Experiment(
@@ -31,4 +40,33 @@ EXPERIMENTS = (
         (MNIST, unconstrained(MNIST)),
         seeds=3,
     ),
+    Experiment(
+        "bowtie-glorot",
+        "The unconstrained synthetic network, from Keras's default start",
+        WHOLE_RUN,
+        (glorot(SYNTHETIC),),
+        seeds=3,
+    ),
+    Experiment(
+        "bowtie-readings",
+        "The synthetic task at the published rate, and under other readings of the text",
+        WHOLE_RUN,
+        (PUBLISHED_RATE, *READINGS.values()),
+        seeds=1,
+    ),
+    Experiment(
+        "bowtie-first-epoch",
+        "The first epoch of the synthetic task, step by step",
+        "circuitbook.bowtie.recording:first_steps",
+        (SYNTHETIC, unconstrained(SYNTHETIC), glorot(SYNTHETIC)),
+        seeds=3,
+    ),
 )
+
+
+def records(recipe: Recipe) -> list[Record]:
+    """Return the stored whole runs of a recipe, from whichever experiment holds them."""
+    for experiment in EXPERIMENTS:
+        if experiment.run == WHOLE_RUN and recipe in experiment.recipes:
+            return load(experiment.name, recipe)
+    raise StoreError(f"No experiment runs {recipe}.")

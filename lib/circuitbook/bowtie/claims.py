@@ -1,0 +1,315 @@
+"""The checkable statements of Liu et al., each with the rule that decides it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from circuitbook.bowtie import grids, metrics, paper
+from circuitbook.bowtie.experiments import PUBLISHED_RATE, glorot, records, unconstrained
+from circuitbook.bowtie.recipe import MNIST, SYNTHETIC, Recipe
+from circuitbook.bowtie.summaries import (
+    TASK_NAMES,
+    bow_ties,
+    compare,
+    condition,
+    ours,
+    published,
+    values,
+)
+from circuitbook.claims import Claim, Finding, spread
+from circuitbook.store import load, stack
+
+CLAIMS: list[Claim] = []
+FREE = unconstrained(SYNTHETIC)
+ACTIVE = grids.THRESHOLDS.index(metrics.ACTIVE_SD)
+OUR_DEFINITION = "The paper does not define this measure, so the definition is ours."
+
+# For each cell of Tables 1 and 2: the rule in words, and its absolute and relative tolerance.
+CELL_RULES = {
+    "train_accuracy": ("Our mean is within 2 points of the paper's.", 0.02, 0),
+    "test_accuracy": ("Our mean is within 2 points of the paper's.", 0.02, 0),
+    "active_units": ("Each layer's mean is within 20% of the paper's.", 0, 0.2),
+    "f1": ("Our mean is within 0.02 of the paper's.", 0.02, 0),
+    "sparsity": (f"Our mean is within 10 points of the paper's. {OUR_DEFINITION}", 0.1, 0),
+    "bottleneck_ratio": (f"Our mean is within 0.1 of the paper's. {OUR_DEFINITION}", 0.1, 0),
+    "active_wiring_cost": ("Our mean over active units is within 20% of the paper's.", 0, 0.2),
+    "outcome": ("Most seeds give the paper's answer.", 0, 0),
+    "convergence_rate": ("None.", 0, 0),
+}
+HEADLINES = ("outcome", "test_accuracy", "active_units")
+
+
+def table_cell(recipe: Recipe, name: str) -> Finding:
+    theirs, runs = paper.TABLES[recipe.task, recipe.constrained][name], len(records(recipe))
+    if name == "convergence_rate":
+        reason = "The paper gives no formula, and the usual one swings wildly between epochs."
+        return Finding(ours(recipe, name), runs, None, reason)
+    if name == "outcome":
+        holds = np.mean(bow_ties(recipe) == theirs) > 0.5
+    else:
+        _, absolute, relative = CELL_RULES[name]
+        holds = np.allclose(values(recipe, name).mean(axis=0), theirs, relative, absolute)
+    return Finding(ours(recipe, name), runs, bool(holds))
+
+
+def _add_cell(recipe: Recipe, name: str, id: str, setting: str, chapter: str) -> None:
+    CLAIMS.append(
+        Claim(
+            id=f"bowtie-{id}-{name.replace('_', '-')}",
+            source=f"Liu et al., Table {1 if recipe.constrained else 2}",
+            statement=f"{paper.MEASURES[name]}: {TASK_NAMES[recipe.task]}, {setting}",
+            paper=published(recipe, name),
+            rule=CELL_RULES[name][0],
+            measure=partial(table_cell, recipe, name),
+            chapter=f"bowtie/{chapter}",
+        )
+    )
+
+
+def claim(
+    id: str, place: str, statement: str, *, paper: str, rule: str
+) -> Callable[[Callable[[], Finding]], None]:
+    """Register a measurement. `id` is the chapter, a slash and a name."""
+    chapter, name = id.split("/")
+    source = f"Liu et al., {place}"
+    return lambda measure: CLAIMS.append(
+        Claim(f"bowtie-{name}", source, statement, paper, rule, measure, f"bowtie/{chapter}")
+    )
+
+
+def _first_epoch(recipe: Recipe, name: str) -> np.ndarray:
+    return stack(load("bowtie-first-epoch", recipe), name)
+
+
+for _name in ("test_accuracy", "outcome"):
+    _add_cell(PUBLISHED_RATE, _name, "as-published", "at the published rate of 0.1", "methods")
+for _recipe in (SYNTHETIC, FREE, MNIST, unconstrained(MNIST)):
+    _id, _setting = f"{_recipe.task}-{condition(_recipe)}", f"{condition(_recipe)}, at our rate"
+    for _name in CELL_RULES:
+        _add_cell(
+            _recipe, _name, _id, _setting, "emergence" if _name in HEADLINES else "generality"
+        )
+for _name in HEADLINES:
+    _add_cell(
+        glorot(SYNTHETIC), _name, "synthetic-glorot", condition(glorot(SYNTHETIC)), "emergence"
+    )
+
+
+@claim(
+    "emergence/sparser-and-stronger",
+    "Fig. 2A–C",
+    "Training leaves fewer connections, and stronger ones.",
+    paper="shown, not quantified",
+    rule="Over 10% of W1 to W3 ends near zero, and the rest averages more than its starting 0.105.",
+)
+def _sparser_and_stronger() -> Finding:
+    sparsity, (inputs, hidden, outputs) = values(SYNTHETIC, "sparsity"), SYNTHETIC.widths
+    remaining = (1 - sparsity) * (50 * inputs + inputs * hidden + hidden * outputs)
+    strength = values(SYNTHETIC, "wiring_by_layer")[:, :3].sum(axis=1) / remaining
+    text = f"{spread(sparsity, percent=True)} near zero; the rest average {spread(strength, 3)}"
+    return Finding(text, len(sparsity), bool(sparsity.mean() > 0.1 and strength.mean() > 0.105))
+
+
+@claim(
+    "mechanism/collapse",
+    "Fig. 3B",
+    "The untrained network gives one answer to a whole batch.",
+    paper="all 256 stimuli",
+    rule="One class takes over 90% of a batch, on average.",
+)
+def _collapse() -> Finding:
+    share = _first_epoch(SYNTHETIC, "top_class_share")[:, 0]
+    return Finding(spread(share, percent=True), len(share), bool(share.mean() > 0.9))
+
+
+@claim(
+    "mechanism/positive-error",
+    "§3.2, Fig. 3D",
+    "The error that first reaches the output layer is positive on average.",
+    paper="above 0",
+    rule="Its mean is positive before training, in every seed.",
+)
+def _positive_error() -> Finding:
+    error = values(SYNTHETIC, "checkpoint_ungated_error_mean")[:, 0, 2]
+    return Finding(spread(error, 4), len(error), bool((error > 0).all()))
+
+
+def amplification(rms: np.ndarray) -> np.ndarray:
+    """The error's size at the input layer over its size at the output layer."""
+    return rms[..., 0] / rms[..., 2]
+
+
+@claim(
+    "mechanism/amplified",
+    "§3.2",
+    "Non-negative weights amplify the error on its way back.",
+    paper="argued, not quantified",
+    rule="The paper's error is larger at the input than at the output layer, at the median step "
+    "of the first 300, and by twice the factor of an unconstrained network with the same start.",
+)
+def _amplified() -> Finding:
+    clipped, free = (
+        np.median(amplification(_first_epoch(recipe, "ungated_error_rms")[:, :301]), axis=1)
+        for recipe in (SYNTHETIC, FREE)
+    )
+    text = f"{spread(clipped)} times; unconstrained, {spread(free)} times"
+    return Finding(text, len(clipped), bool(clipped.mean() > max(1, 2 * free.mean())))
+
+
+@claim(
+    "mechanism/weights-fall",
+    "§3.2",
+    "The weights into and out of the hidden layer fall during the first epoch.",
+    paper="argued, not quantified",
+    rule="The means of W2 and W3 are lower after one epoch, in every seed.",
+)
+def _weights_fall() -> Finding:
+    means = values(SYNTHETIC, "checkpoint_mean_weight")
+    left = means[:, 1, 1:] / means[:, 0, 1:]
+    text = f"W2 keeps {spread(left[:, 0], percent=True)}, W3 {spread(left[:, 1], percent=True)}"
+    return Finding(text, len(left), bool((left < 1).all()))
+
+
+@claim(
+    "mechanism/error-fades",
+    "Fig. 3D",
+    "The back-propagated error shrinks as training goes on.",
+    paper="shown, not quantified",
+    rule="The paper's error is smaller at the end than at the start, in all three layers.",
+)
+def _error_fades() -> Finding:
+    rms = values(SYNTHETIC, "checkpoint_ungated_error_rms")
+    left = rms[:, -1] / rms[:, 0]
+    text = " / ".join(spread(layer, percent=True) for layer in left.T) + " of its first size"
+    return Finding(text, len(left), bool((left.mean(axis=0) < 1).all()))
+
+
+@claim(
+    "mechanism/stay-inactive",
+    "§3.2, Fig. 3E",
+    "Units that fall inactive stay so.",
+    paper="counts fall, then hold",
+    rule="On average, neither the input nor the hidden count rises by 25 (5% of the layer) "
+    "from an earlier low.",
+)
+def _stay_inactive() -> Finding:
+    active = values(SYNTHETIC, "checkpoint_active")[:, :, ACTIVE, :2]
+    rise = (active - np.minimum.accumulate(active, axis=1)).max(axis=1)
+    text = f"input regains {spread(rise[:, 0], 0)} units, hidden {spread(rise[:, 1], 0)}"
+    return Finding(text, len(rise), bool((rise.mean(axis=0) < 25).all()))
+
+
+@claim(
+    "efficiency/cheaper-wiring",
+    "§3.3",
+    "The constraint lowers the wiring cost.",
+    paper="p < 0.001",
+    rule="Summed over all weights, the cost is lower with p < 0.001 in Welch's test.",
+)
+def _cheaper_wiring() -> Finding:
+    costs = [values(recipe, "wiring_cost") for recipe in (SYNTHETIC, FREE)]
+    p, effect = compare(*costs)
+    text = f"{spread(costs[0], 0)} against {spread(costs[1], 0)}; p = {p:.1g}, g = {effect:.1f}"
+    return Finding(text, len(costs[0]), None if np.isnan(p) else p < 0.001 and effect < 0)
+
+
+@claim(
+    "efficiency/a-third-lower",
+    "§3.3",
+    "The saving in wiring is about a third.",
+    paper="33% in the text; 61% in the tables",
+    rule="Summed over all weights, the saving is within 10 points of a third.",
+)
+def _a_third_lower() -> Finding:
+    total, active = (
+        1 - values(SYNTHETIC, name).mean() / values(FREE, name).mean()
+        for name in ("wiring_cost", "active_wiring_cost")
+    )
+    text = f"{total:.0%} over all weights; {active:.0%} between active units"
+    return Finding(text, len(records(SYNTHETIC)), bool(abs(total - 1 / 3) <= 0.1))
+
+
+@claim(
+    "efficiency/removable",
+    "§3.2",
+    "Inactive units can be removed.",
+    paper="argued, not tested",
+    rule="Replacing them by their means costs under one point of accuracy, on average.",
+)
+def _removable() -> Finding:
+    accuracy = values(SYNTHETIC, "pruned_accuracy")
+    before, after = accuracy[:, 0], accuracy[:, ACTIVE]
+    text = f"{spread(before, percent=True)} before, {spread(after, percent=True)} after"
+    return Finding(text, len(after), bool(np.mean(before - after) < 0.01))
+
+
+@claim(
+    "robustness/hidden-lesions",
+    "Fig. 4A",
+    "Removing a share of the hidden layer costs more than the same share of either neighbour.",
+    paper="shown, not quantified",
+    rule="Averaged over shares and seeds, accuracy is lowest after hidden lesions.",
+)
+def _hidden_lesions() -> Finding:
+    accuracy = values(SYNTHETIC, "lesion_by_share")[:, :, 1:].mean(axis=2)
+    text = " / ".join(spread(layer, percent=True) for layer in accuracy.T)
+    return Finding(text, len(accuracy), bool(accuracy.mean(axis=0).argmin() == 1))
+
+
+@claim(
+    "robustness/noise",
+    "§2.4, S2",
+    "Accuracy stays high when Gaussian noise is added.",
+    paper="86%",
+    rule="None.",
+)
+def _noise() -> Finding:
+    accuracy = values(SYNTHETIC, "noise_accuracy")
+    nearest = np.abs(accuracy.mean(axis=0) - 0.86).argmin()
+    text = f"{spread(accuracy[:, nearest], percent=True)} at s.d. {grids.NOISE_SDS[nearest]}"
+    reason = "The main text does not give the noise's strength, and some strength gives any value."
+    return Finding(text, len(accuracy), None, reason)
+
+
+@claim(
+    "robustness/occlusion",
+    "§2.4, S2",
+    "Hiding 30% of the features halves the accuracy.",
+    paper="50%",
+    rule="With those features set to zero, our mean is within 10 points of the paper's.",
+)
+def _occlusion() -> Finding:
+    accuracy = values(SYNTHETIC, "occlusion_accuracy")[:, grids.OCCLUDED_SHARES.index(0.3)]
+    holds = bool(abs(accuracy.mean() - 0.5) <= 0.1)
+    return Finding(spread(accuracy, percent=True), len(accuracy), holds)
+
+
+@claim(
+    "robustness/seeds",
+    "§2.4, S1",
+    "The bow-tie forms whatever the seed.",
+    paper="in all that were tried",
+    rule="Every seed of the synthetic task forms one.",
+)
+def _seeds() -> Finding:
+    formed = bow_ties(SYNTHETIC)
+    return Finding(ours(SYNTHETIC, "outcome"), len(formed), bool(formed.all()))
+
+
+@claim(
+    "robustness/pruning",
+    "§2.4, S1",
+    "The bow-tie survives pruning.",
+    paper="in all that were tried",
+    rule="Most seeds meet the rule for a bow-tie with the weakest 40% of W1 to W3 set to zero.",
+)
+def _pruning() -> Finding:
+    at = grids.PRUNED_SHARES.index(0.4)
+    active, accuracy = (
+        values(SYNTHETIC, f"weight_pruned_{name}")[:, at] for name in ("active", "accuracy")
+    )
+    formed = [metrics.outcome(*run) == "bow-tie" for run in zip(active, accuracy, strict=True)]
+    text = f"{sum(formed)} of {len(formed)}, at {spread(accuracy, percent=True)} accuracy"
+    reason = "The main text does not say how the paper pruned."
+    return Finding(text, len(formed), bool(np.mean(formed) > 0.5), reason)

@@ -1,0 +1,95 @@
+"""Reduce stored runs to the numbers that tables, sentences and claims quote."""
+
+from typing import Any
+
+import numpy as np
+
+from circuitbook.bowtie import paper
+from circuitbook.bowtie.experiments import records
+from circuitbook.bowtie.recipe import Recipe
+from circuitbook.claims import spread
+from circuitbook.store import stack
+
+TASK_NAMES = {"synthetic": "Synthetic", "mnist": "MNIST"}
+# Decimal places of each measure, and whether it is a percentage.
+FORMATS = {
+    "convergence_rate": (2, False),
+    "train_accuracy": (2, True),
+    "test_accuracy": (2, True),
+    "standard_test_accuracy": (2, True),
+    "f1": (3, False),
+    "sparsity": (1, True),
+    "bottleneck_ratio": (2, False),
+}
+
+
+def condition(recipe: Recipe) -> str:
+    if recipe.constrained:
+        return "non-negative"
+    return "unconstrained" if recipe.start == "paper" else "unconstrained, Glorot start"
+
+
+def values(recipe: Recipe, name: str) -> np.ndarray:
+    """Return one measure for each stored seed that has it: a diverged run has only an outcome."""
+    return stack([record for record in records(recipe) if name in record], name)
+
+
+def bow_ties(recipe: Recipe) -> np.ndarray:
+    return values(recipe, "outcome") == "bow-tie"
+
+
+def _text(name: str, sample: np.ndarray) -> str:
+    digits, percent = FORMATS.get(name, (0, False))
+    columns = sample.reshape(len(sample), -1).T
+    return " / ".join(spread(column, digits, percent=percent) for column in columns)
+
+
+def ours(recipe: Recipe, name: str) -> str:
+    """Return a measure's mean and standard deviation over seeds, or the count of bow-ties."""
+    if name != "outcome":
+        sample = values(recipe, name)
+        return _text(name, sample) if sample.size else "diverged"
+    outcomes = values(recipe, name).tolist()
+    failures = [
+        f"{outcomes.count(kind)} {kind}" for kind in sorted({*outcomes} - {"bow-tie", "no waist"})
+    ]
+    note = f" ({', '.join(failures)})" if failures else ""
+    return f"{outcomes.count('bow-tie')} of {len(outcomes)}{note}"
+
+
+def published(recipe: Recipe, name: str) -> str:
+    """Return the paper's value of a measure, in the same form as `ours`."""
+    value = paper.TABLES[recipe.task, recipe.constrained][name]
+    if name == "outcome":
+        return "yes" if value else "no"
+    return _text(name, np.array([value]))
+
+
+def beside_paper(recipes: list[Recipe], names: list[str]) -> dict[Any, dict[str, str]]:
+    """Return the rows of a table that puts each recipe's results under the paper's."""
+    rows = {}
+    for recipe in recipes:
+        task = TASK_NAMES[recipe.task]
+        if recipe.start == "paper":
+            rows[task, condition(recipe), "paper"] = {
+                paper.MEASURES[name]: published(recipe, name) for name in names
+            }
+        rows[task, condition(recipe), "ours"] = {
+            paper.MEASURES[name]: ours(recipe, name) for name in names
+        }
+    return rows
+
+
+def compare(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """Return Welch's two-sided p and Hedges's g, for the first sample's mean less the second's."""
+    from scipy.special import stdtr  # slow to import, and most commands never need it
+
+    sizes = np.array([len(first), len(second)])
+    if sizes.min() < 2:
+        return np.nan, np.nan
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)])
+    gap, errors = first.mean() - second.mean(), variances / sizes
+    freedom = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum()
+    pooled = np.sqrt(np.average(variances, weights=sizes - 1))
+    p = 2 * stdtr(freedom, -abs(gap) / np.sqrt(errors.sum()))
+    return float(p), float(gap / pooled * (1 - 3 / (4 * sizes.sum() - 9)))
