@@ -1,6 +1,7 @@
 """The ``circuitbook`` command. Each subcommand imports what it needs when it runs."""
 
 import argparse
+import io
 import json
 import math
 import sys
@@ -32,8 +33,12 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--ignore", metavar="COLUMN", action="append", default=[], help="a column to leave out"
     )
-    train.add_argument("--separator", help="the file's field separator (default: a comma)")
-    train.add_argument("--decimal", choices=".,", help="the file's decimal mark (default: a point)")
+    train.add_argument(
+        "--decimal",
+        choices=(".", ","),
+        metavar="MARK",
+        help="the file's decimal mark, if ambiguous",
+    )
     train.add_argument("--encoding", help="the file's text encoding (default: UTF-8)")
     train.add_argument("--unconstrained", action="store_true", help="allow negative weights")
     train.add_argument("--start", choices=("paper", "glorot"), help="how weights are first drawn")
@@ -78,7 +83,7 @@ def _train(args: argparse.Namespace) -> int:
     options = {name: getattr(args, name) for name in ("start", "rate", "epochs", "seed")}
     options |= {"widths": args.widths and tuple(args.widths), "constrained": not args.unconstrained}
     options = {name: value for name, value in options.items() if value is not None}
-    dialect = {name: getattr(args, name) for name in ("separator", "decimal", "encoding")}
+    dialect = {name: getattr(args, name) for name in ("decimal", "encoding")}
     dialect = {name: value for name, value in dialect.items() if value is not None}
 
     if args.label is not None:
@@ -90,7 +95,7 @@ def _train(args: argparse.Namespace) -> int:
     elif args.task not in TASK_NAMES or args.ignore or dialect:
         raise ValueError(
             f"Name a task ({', '.join(TASK_NAMES)}), or give a CSV file with --label COLUMN. "
-            "--ignore, --separator, --decimal and --encoding are for files."
+            "--ignore, --decimal and --encoding are for files."
         )
     else:
         from circuitbook.bowtie.recipe import FULL_SIZE
@@ -175,11 +180,13 @@ def _claims(args: argparse.Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return args.command(args)
     except BrokenPipeError:
         return 141
-    except (ValueError, OSError, ModuleNotFoundError) as error:
+    except (ValueError, ArithmeticError, OSError, ModuleNotFoundError) as error:
         print(f"circuitbook: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

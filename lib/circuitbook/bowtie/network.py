@@ -33,6 +33,11 @@ class Network:
         biases = [weight.new_zeros(weight.shape[1]) for weight in weights]
         return cls(weights, biases, recipe.readout == "relu")
 
+    def to(self, device: str, dtype: torch.dtype) -> "Network":
+        """Return a copy on another device or in another precision."""
+        copies = [p.to(device, dtype, copy=True) for p in self.weights + self.biases]
+        return Network(copies[:4], copies[4:], self.relu_readout)
+
     def layer(self, index: int, source: Tensor) -> Tensor:
         """Return a layer's response to the one before: 0 is the input layer, 3 the readout."""
         rectified = index < 3 or self.relu_readout

@@ -1,0 +1,150 @@
+"""The paper's network as a scikit-learn classifier."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from circuitbook.bowtie import measure
+from circuitbook.bowtie.recipe import Recipe
+from circuitbook.bowtie.runs import train
+from circuitbook.bowtie.tasks import Samples, Task
+from circuitbook.bowtie.training import DivergenceError
+from circuitbook.devices import check_device
+
+# Unless told otherwise, train for at least this many epochs and this many steps.
+MIN_EPOCHS, MIN_STEPS = 40, 1500
+
+
+class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
+    """A ReLU network with three middle layers, whose incoming weights stay non-negative.
+
+    Features are standardised inside, so they need no scaling. The defaults are chosen to learn
+    ordinary tables, not to grow a bow-tie: that takes the paper's start and a tuned rate.
+
+    Parameters
+    ----------
+    widths
+        Units in the input, hidden and output layers.
+    constrained
+        Whether to keep the first three weight matrices non-negative.
+    start
+        ``"glorot"``, clipped if constrained, or ``"paper"`` for U(0.01, 0.2).
+    rate
+        Adam's learning rate.
+    epochs
+        Passes over the data. By default 40, or as many more as make 1,500 steps.
+    batch_size
+        Samples in each step.
+    random_state
+        Draws the starting weights and the order of batches.
+    device
+        Where to train: ``"cpu"``, ``"cuda"`` or ``"cuda:N"``. The fitted model is on the CPU.
+    verbose
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    active_units_
+        For each of the three layers, how many units have a standard deviation above 0.1.
+    unit_statistics_
+        For each layer, its units' means (row 0) and standard deviations (row 1) in training data.
+    network_
+        The fitted `Network`, which takes standardised features.
+    loss_curve_
+        The mean loss in each epoch.
+    """
+
+    def __init__(
+        self,
+        widths: tuple[int, int, int] = (64, 64, 64),
+        *,
+        constrained: bool = True,
+        start: Literal["paper", "glorot"] = "glorot",
+        rate: float = 2e-3,
+        epochs: int | None = None,
+        batch_size: int = 128,
+        random_state: Any = None,
+        device: str = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.widths = widths
+        self.constrained = constrained
+        self.start = start
+        self.rate = rate
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.random_state = random_state
+        self.device = device
+        self.verbose = verbose
+
+    def _recipe(self, n_samples: int) -> Recipe:
+        shared = ("widths", "constrained", "start", "rate", "batch_size")
+        seed = int(check_random_state(self.random_state).randint(2**31))
+        recipe = Recipe("own", seed=seed, **{name: getattr(self, name) for name in shared})
+        enough = max(MIN_EPOCHS, math.ceil(MIN_STEPS / math.ceil(n_samples / self.batch_size)))
+        return replace(recipe, epochs=enough if self.epochs is None else self.epochs)
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Train on features of shape ``(n_samples, n_features)`` and their classes."""
+        features, targets = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(targets)
+        self.classes_, labels = np.unique(targets, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y has only one class; a classifier needs at least two")
+        self.scaler_ = StandardScaler().set_output(transform="default").fit(features)
+        samples = Samples(self.scaler_.transform(features).astype(np.float32), labels)
+
+        task = Task(samples, samples, len(self.classes_))
+        recipe = self._recipe(len(labels))
+        run = train(recipe, check_device(self.device), task=task, progress=self.verbose)
+        if run.diverged:
+            raise DivergenceError(f"training diverged at the rate {self.rate}; try a lower one")
+
+        # In float64, a sample's prediction does not depend on the batch that it comes in.
+        self.network_ = run.network.to("cpu", torch.float64)
+        self.loss_curve_ = [epoch.loss for epoch in run.history]
+        self.n_iter_, self.n_steps_ = len(run.history), run.steps
+        self.unit_statistics_ = measure.unit_statistics(run.network, samples.stimuli)
+        self.active_units_ = measure.count_active(self.unit_statistics_)
+        if not all(mean.any() for mean, _ in self.unit_statistics_):
+            message = "a whole layer fell silent, so every prediction is the same; try a lower rate"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return each class's probability, of shape ``(n_samples, n_classes)``."""
+        check_is_fitted(self, "network_")
+        stimuli = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
+        return self.network_.scores(torch.from_numpy(stimuli)).softmax(1).numpy()
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return each sample's most probable class."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def pruned_module(self, threshold: float = 0.0) -> torch.nn.Sequential:
+        """Return a float32 torch module from unscaled features to class scores, less idle units.
+
+        Parameters
+        ----------
+        threshold
+            Units whose standard deviation in the training data is no more than this give way to
+            their mean. The default changes no prediction there; the paper's 0.1 can.
+        """
+        check_is_fitted(self, "network_")
+        network = measure.without_inactive(self.network_, self.unit_statistics_, threshold)
+        mean, scale = torch.tensor(self.scaler_.mean_), torch.tensor(self.scaler_.scale_)
+        network.weights[0] = network.weights[0] / scale[:, None]
+        network.biases[0] = network.biases[0] - mean @ network.weights[0]
+        return network.to_module().float()

@@ -1,0 +1,64 @@
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from circuitbook import NonNegativeMLPClassifier
+
+
+def test_the_defaults_pass_scikit_learns_checks():
+    results = check_estimator(NonNegativeMLPClassifier(), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+@pytest.mark.parametrize("load", [load_digits, load_wine, load_breast_cancer])
+def test_the_defaults_come_within_five_points_of_a_scaled_mlp(load):
+    data = load(return_X_y=True)
+    peer = make_pipeline(StandardScaler(), MLPClassifier(random_state=0))
+    ours = cross_val_score(NonNegativeMLPClassifier(random_state=0), *data).mean()
+    assert ours > cross_val_score(peer, *data).mean() - 0.05
+
+
+def test_a_grid_search_on_a_data_frame_with_text_labels_survives_pickling():
+    iris = load_iris(as_frame=True)
+    labels = iris.target_names[iris.target]
+    pipeline = make_pipeline(NonNegativeMLPClassifier(epochs=150, random_state=0))
+    grid = {"nonnegativemlpclassifier__rate": [1e-7, 3e-3]}
+    search = pickle.loads(pickle.dumps(GridSearchCV(pipeline, grid, cv=2).fit(iris.data, labels)))
+    assert list(search.best_params_.values()) == [3e-3]
+    assert np.mean(search.predict(iris.data) == labels) > 0.9
+
+
+def test_the_pruned_module_takes_raw_features_and_stays_non_negative():
+    features, labels = load_wine(return_X_y=True)
+    model = NonNegativeMLPClassifier(random_state=0).fit(features, labels)
+    before = model.predict_proba(features)
+
+    module = model.pruned_module()
+    scores = module(torch.tensor(features, dtype=torch.float32)).detach()
+
+    np.testing.assert_allclose(scores.softmax(1), before, atol=1e-3)
+    assert all(layer.weight.min() >= 0 for layer in module[0:5:2])
+    assert [layer.out_features for layer in model.pruned_module(0.1)[0:5:2]] == model.active_units_
+    assert np.array_equal(model.predict_proba(features), before)
+
+
+def test_a_silent_network_is_announced():
+    with pytest.warns(ConvergenceWarning, match="silent"):
+        NonNegativeMLPClassifier(rate=3.0, epochs=30, random_state=0).fit(
+            *load_digits(return_X_y=True)
+        )
+
+
+def test_one_class_is_refused():
+    with pytest.raises(ValueError, match="one class"):
+        NonNegativeMLPClassifier().fit([[0], [1]], ["a", "a"])
