@@ -9,20 +9,21 @@ from circuitbook.bowtie import grids, metrics, paper
 from circuitbook.bowtie.experiments import PUBLISHED_RATE, glorot, records, unconstrained
 from circuitbook.bowtie.recipe import MNIST, SYNTHETIC, Recipe
 from circuitbook.bowtie.summaries import (
+    ACTIVE,
     TASK_NAMES,
+    amplification,
     bow_ties,
     compare,
     condition,
+    first_epoch,
     ours,
     published,
     values,
 )
 from circuitbook.claims import Claim, Finding, spread
-from circuitbook.store import load, stack
 
 CLAIMS: list[Claim] = []
 FREE = unconstrained(SYNTHETIC)
-ACTIVE = grids.THRESHOLDS.index(metrics.ACTIVE_SD)
 OUR_DEFINITION = "The paper does not define this measure, so the definition is ours."
 
 # For each cell of Tables 1 and 2: the rule in words, and its absolute and relative tolerance.
@@ -78,10 +79,6 @@ def claim(
     )
 
 
-def _first_epoch(recipe: Recipe, name: str) -> np.ndarray:
-    return stack(load("bowtie-first-epoch", recipe), name)
-
-
 for _name in ("test_accuracy", "outcome"):
     _add_cell(PUBLISHED_RATE, _name, "as-published", "at the published rate of 0.1", "methods")
 for _recipe in (SYNTHETIC, FREE, MNIST, unconstrained(MNIST)):
@@ -119,7 +116,7 @@ def _sparser_and_stronger() -> Finding:
     rule="One class takes over 90% of a batch, on average.",
 )
 def _collapse() -> Finding:
-    share = _first_epoch(SYNTHETIC, "top_class_share")[:, 0]
+    share = first_epoch(SYNTHETIC, "top_class_share")[:, 0]
     return Finding(spread(share, percent=True), len(share), bool(share.mean() > 0.9))
 
 
@@ -135,11 +132,6 @@ def _positive_error() -> Finding:
     return Finding(spread(error, 4), len(error), bool((error > 0).all()))
 
 
-def amplification(rms: np.ndarray) -> np.ndarray:
-    """The error's size at the input layer over its size at the output layer."""
-    return rms[..., 0] / rms[..., 2]
-
-
 @claim(
     "mechanism/amplified",
     "§3.2",
@@ -150,7 +142,7 @@ def amplification(rms: np.ndarray) -> np.ndarray:
 )
 def _amplified() -> Finding:
     clipped, free = (
-        np.median(amplification(_first_epoch(recipe, "ungated_error_rms")[:, :301]), axis=1)
+        np.median(amplification(first_epoch(recipe, "ungated_error_rms")[:, :301]), axis=1)
         for recipe in (SYNTHETIC, FREE)
     )
     text = f"{spread(clipped)} times; unconstrained, {spread(free)} times"

@@ -61,6 +61,13 @@ EXPERIMENTS = (
         (SYNTHETIC, unconstrained(SYNTHETIC), glorot(SYNTHETIC)),
         seeds=3,
     ),
+    Experiment(
+        "bowtie-digits",
+        "The mean image of each MNIST digit",
+        "circuitbook.bowtie.recording:class_means",
+        (MNIST,),
+        seeds=1,
+    ),
 )
 
 

@@ -17,7 +17,8 @@ MAPPED_CHECKPOINTS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 15, 20)
 
 
 def _columns(rows: list[dict[str, Any]], prefix: str) -> dict[str, np.ndarray]:
-    return {prefix + name: np.array([row[name] for row in rows]) for name in rows[0]}
+    columns = {prefix + name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return {name: a.astype(np.float32) if a.dtype == float else a for name, a in columns.items()}
 
 
 def checkpoint(run: Run) -> dict[str, Any]:
@@ -83,3 +84,10 @@ def first_steps(recipe: Recipe, device: str, limit: int | None = None) -> dict[s
         if trainer.steps <= 300 or trainer.steps % 10 == 0:
             rows.append(observe(probe))
     return {**_columns(rows, ""), "labels": probe.labels, "first_p": np.float16(first_p)}
+
+
+def class_means(recipe: Recipe, device: str) -> dict[str, Any]:
+    """Average each class's training stimuli, so that the book can show a task without its data."""
+    task = make_task(recipe)
+    stimuli, labels = task.train
+    return {"means": np.float16([stimuli[labels == c].mean(axis=0) for c in range(task.classes)])}

@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from circuitbook.bowtie import paper
+from circuitbook.bowtie import grids, metrics, paper
 from circuitbook.bowtie.experiments import records
 from circuitbook.bowtie.recipe import Recipe
 from circuitbook.claims import spread
-from circuitbook.store import stack
+from circuitbook.store import load, stack
 
+# Where the paper's threshold lies along a record's axis of thresholds.
+ACTIVE = grids.THRESHOLDS.index(metrics.ACTIVE_SD)
 TASK_NAMES = {"synthetic": "Synthetic", "mnist": "MNIST"}
 # Decimal places of each measure, and whether it is a percentage.
 FORMATS = {
@@ -32,6 +34,16 @@ def condition(recipe: Recipe) -> str:
 def values(recipe: Recipe, name: str) -> np.ndarray:
     """Return one measure for each stored seed that has it: a diverged run has only an outcome."""
     return stack([record for record in records(recipe) if name in record], name)
+
+
+def first_epoch(recipe: Recipe, name: str) -> np.ndarray:
+    """Return one step-by-step measure of the first epoch, for each stored seed."""
+    return stack(load("bowtie-first-epoch", recipe), name)
+
+
+def amplification(rms: np.ndarray) -> np.ndarray:
+    """The error's size at the input layer over its size at the output layer."""
+    return rms[..., 0] / rms[..., 2]
 
 
 def bow_ties(recipe: Recipe) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Part I's figures, a module for each stretch of the book."""
