@@ -1,0 +1,33 @@
+title: Emergent Circuits
+author: the Emergent Circuits contributors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", _build, "**.ipynb_checkpoints", benchmarks, lib, tests, tools, vendor]
+
+execute:
+  # A cache would keep stale output after an edit to the library.
+  execute_notebooks: force
+  timeout: 600
+  stderr_output: error
+
+bibtex_bibfiles:
+  - book/references.bib
+  - book/schema/references.bib
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+launch_buttons:
+  binderhub_url: ""
+
+sphinx:
+  config:
+    bibtex_reference_style: author_year
+    html_static_path: [vendor, book/assets]
+    html_css_files: [book.css]
+    mathjax_path: tex-svg-full.js
+    # Sliders carry their own HTML, so pages need no widget scripts.
+    nb_ipywidgets_js: {}
+    nb_mime_priority_overrides:
+      - [html, application/vnd.jupyter.widget-view+json, null]
+    nb_execution_show_tb: true
