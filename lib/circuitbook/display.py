@@ -146,7 +146,7 @@ def source(*objects: Any) -> None:
 
 
 def expect(**bounds: tuple[float, float, float]) -> None:
-    """When the book is tested, hold a live run's metrics, each ``(low, value, high)``, in bounds."""
+    """When the book is tested, bound a live run's metrics, each given as ``(low, value, high)``."""
     if figure_checks.enabled():
         for name, (low, value, high) in bounds.items():
             if not low <= value <= high:

@@ -10,7 +10,7 @@ import io
 import json
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -85,11 +85,11 @@ class Record:
             self._values[name] = value.item() if value.ndim == 0 else value
         return self._values[name]
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._archive
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._archive if name != "about")
 
     def keys(self) -> list[str]:
-        return [name for name in self._archive if name != "about"]
+        return list(self)
 
 
 def describe(recipe: Any) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Run the records of some experiments that a folder still lacks."""
 
 import dataclasses
-import platform
 import pkgutil
+import platform
 import sys
 import time
 from collections.abc import Sequence

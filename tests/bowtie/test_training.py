@@ -26,12 +26,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 def start(recipe, dtype=torch.float64, device="cpu", features=50, classes=100):
-    drawn = Network.initial(recipe, features, classes, device)
-    return replace(
-        drawn,
-        weights=[w.to(dtype) for w in drawn.weights],
-        biases=[b.to(dtype) for b in drawn.biases],
-    )
+    return Network.initial(recipe, features, classes).to(device, dtype)
 
 
 def batch(size, seed=0, dtype=torch.float64, features=50, classes=100):
@@ -157,8 +152,9 @@ def test_a_weight_clipped_to_zero_grows_again():
     network = start(recipe)
     trainer = Trainer(network, recipe)
     zeros = [weight == 0 for weight in network.weights[:3]]
-    for step in range(30):
-        trainer.step(*batch(64, step))
+    stimuli, _ = batch(64)
+    # Rewarding the network's own decisions asks for more activity.
+    trainer.step(stimuli, network.scores(stimuli).argmax(1))
     assert all((w[zero] > 0).any() for w, zero in zip(network.weights, zeros, strict=False))
 
 

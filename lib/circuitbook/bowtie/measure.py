@@ -30,7 +30,7 @@ def accuracy(network: Network, samples: Samples) -> float:
 
 
 def unit_statistics(network: Network, stimuli: np.ndarray) -> list[np.ndarray]:
-    """Return each unit's mean and standard deviation across stimuli, a pair of rows for each layer."""
+    """Return two rows for each layer: its units' means and standard deviations across stimuli."""
     blocks = np.array_split(stimuli, len(stimuli) // 1024 + 1)
     sums = [bias.new_zeros((2, len(bias)), dtype=torch.float64) for bias in network.biases[:3]]
     for block in blocks:

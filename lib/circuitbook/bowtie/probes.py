@@ -29,7 +29,7 @@ def backpropagated(
     return errors
 
 
-def error_signals(network: Network, batch: Samples) -> dict[str, np.ndarray]:
+def error_signals(network: Network, batch: Samples) -> dict[str, float | list[float]]:
     """Summarise one batch's decisions, and its error at the input, hidden and output layers."""
     activity = network.activity(measure.as_tensor(network, batch.stimuli))
     labels = torch.from_numpy(batch.labels).to(activity[0].device)
@@ -43,11 +43,12 @@ def error_signals(network: Network, batch: Samples) -> dict[str, np.ndarray]:
         errors = backpropagated(network, activity, labels, gated)[:3]
         values[f"{name}_mean"] = torch.stack([error.mean() for error in errors])
         values[f"{name}_rms"] = torch.stack([error.square().mean().sqrt() for error in errors])
-    return {name: value.cpu().numpy() for name, value in values.items()}
+    # Small tensors that outlive their step would fragment the heap.
+    return {name: value.tolist() for name, value in values.items()}
 
 
 def error_maps(network: Network, batch: Samples) -> np.ndarray:
-    """Return the paper's error for a few stimuli and units, of shape ``(3, n_stimuli, n_units)``."""
+    """Return the paper's error for a few stimuli and units: ``(3, n_stimuli, n_units)``."""
     activity = network.activity(measure.as_tensor(network, batch.stimuli[:24]))
     labels = torch.from_numpy(batch.labels[:24]).to(activity[0].device)
     errors = backpropagated(network, activity, labels, gated=False)[:3]

@@ -45,6 +45,7 @@ class Trainer:
         self._order = recipe.random("batches")
         self.steps = 0
         self.clip()
+        _keep_freed_memory()
 
     def clip(self) -> None:
         """Set negative weights to zero, except the readout's. A zero weight can grow again."""
@@ -146,9 +147,17 @@ class Trainer:
         # An infinite second moment freezes its weight, and would pass for convergence.
         if not all(a.isfinite().all() for a in (loss, *self._parameters, *self._squares)):
             raise DivergenceError(
-                f"training diverged within {self.steps:,} steps; lower the rate or scale the stimuli"
+                f"training diverged within {self.steps:,} steps; try a lower rate"
             )
         return Epoch(*(totals / len(samples.labels)).tolist())
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from handing back each step's scratch memory, only to fault it in again.
+
+    It keeps up to twice the size of the largest block, under 32 MiB, that it has seen freed.
+    """
+    np.empty(30 * 2**20, np.uint8)
 
 
 @contextmanager
