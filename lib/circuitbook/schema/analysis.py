@@ -142,7 +142,7 @@ def widening(quantiles: Array) -> tuple[Array, Array]:
 
     The second result divides each width by the median first, and so ignores mere growth.
     """
-    low, median, high = (quantiles[:, [1, -1], :, index] for index in (2, 20, 38))
+    low, median, high = (quantiles[..., index][:, [1, -1]] for index in (2, 20, 38))
     width, relative = high - low, (high - low) / median
     return width[:, 1] / width[:, 0], relative[:, 1] / relative[:, 0]
 

@@ -253,7 +253,13 @@ def _backprop_cells(name: str) -> Finding:
 def _ordered(name: str, learner: int, expected: bool) -> Finding:
     types = _types(name, learner)
     order, p = analysis.layer_order(types)
-    return Finding(f"order {order:+.2f}, p = {p:.2g}", len(types), (p < 0.01) == expected)
+    first, second = analysis.layer_shares(types)
+    reason = "From layer 1 to layer 2, " + " and ".join(
+        f"{analysis.CELL_TYPES[kind]}-like units go from {first[kind]:.0%} to {second[kind]:.0%}"
+        for kind in (BOUNDARY, EVENT)
+    )
+    ours = f"order {order:+.2f}, p = {p:.2g}"
+    return Finding(ours, len(types), (p < 0.01) == expected, f"{reason}.")
 
 
 @claim(
@@ -447,10 +453,26 @@ def _circuit(name: str, scored_on: str) -> dict[str, np.ndarray]:
     "With the AND gate it is within 5 points, scored on all clips as in the paper.",
 )
 def _circuit_loss(name: str) -> Finding:
+    return _loss_with_gate(name, "and")
+
+
+@claim(
+    "circuit-loss-or",
+    "circuit",
+    "Fig. 3d",
+    "With an OR gate in place of the paper's AND, it loses little",
+    "marginal loss",
+    "It is within 5 points, scored on all clips as in the paper.",
+)
+def _circuit_loss_with_or(name: str) -> Finding:
+    return _loss_with_gate(name, "or")
+
+
+def _loss_with_gate(name: str, gate: str) -> Finding:
     whole, held = _circuit(name, "whole"), _circuit(name, "held_out")
-    ours = f"{percent(whole['and'])} against {percent(whole['full'])}"
-    reason = f"On held-out clips: {held['and'].mean():.1%} against {held['full'].mean():.1%}."
-    return Finding(ours, len(whole["and"]), (whole["full"] - whole["and"]).mean() <= 0.05, reason)
+    ours = f"{percent(whole[gate])} against {percent(whole['full'])}"
+    reason = f"On held-out clips: {held[gate].mean():.1%} against {held['full'].mean():.1%}."
+    return Finding(ours, len(whole[gate]), (whole["full"] - whole[gate]).mean() <= 0.05, reason)
 
 
 @claim(
@@ -523,7 +545,8 @@ def _noise(name: str) -> Finding:
     kept = stored("noise", input=name)["own_retention"]
     ours = f"{percent(kept[:, ESSENCE, -1])} against {percent(kept[:, BACKPROP, -1])} at σ = 1"
     mean = kept.mean(axis=0)[:, 1:]
-    return Finding(ours, len(kept), (mean[ESSENCE] > mean[BACKPROP]).all())
+    ahead = mean[ESSENCE] > mean[BACKPROP]
+    return Finding(ours, len(kept), ahead.all(), f"It is higher at {ahead.sum()} of the 10.")
 
 
 @claim(
@@ -535,10 +558,13 @@ def _noise(name: str) -> Finding:
     "At σ = 1 its worst class holds over half of its losses, and more than backprop's.",
 )
 def _one_class_fails(name: str) -> Finding:
-    lost = stored("noise", input=name)["clips_lost_by_class"]
+    results = stored("noise", input=name)
+    lost, worst = results["clips_lost_by_class"], results["clips_lost_in_each_draws_worst_class"]
+    by_draw = worst.sum(axis=0) / lost.sum(axis=(0, 2))
+    reason = f"Letting the class change with each draw: {by_draw[0]:.0%} against {by_draw[1]:.0%}."
     share = lost.max(axis=2).sum(axis=0) / lost.sum(axis=(0, 2))
     ours = f"{share[ESSENCE]:.0%} of losses, against {share[BACKPROP]:.0%}"
-    return Finding(ours, len(lost), share[ESSENCE] > max(0.5, share[BACKPROP]))
+    return Finding(ours, len(lost), share[ESSENCE] > max(0.5, share[BACKPROP]), reason)
 
 
 @claim(

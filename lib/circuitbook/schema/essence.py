@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.cluster.hierarchy import fcluster, ward
+from scipy.spatial.distance import pdist
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
@@ -212,7 +213,7 @@ def find_subconcepts(inputs: Array, concept: Indices, size: int) -> tuple[Indice
     if size == len(classes):
         return concept, classes
     members = [np.flatnonzero(concept == c) for c in classes]
-    trees = [ward(inputs[rows]) if len(rows) > 1 else np.empty((0, 4)) for rows in members]
+    trees = [ward(pdist(inputs[r])) if len(r) > 1 else np.empty((0, 4)) for r in members]
     merges = sorted(
         (-height, undone, c)
         for c, tree in enumerate(trees)

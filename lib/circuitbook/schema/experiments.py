@@ -98,6 +98,8 @@ _SCORINGS = (
         ),
         *(Scoring(model=model) for model in ("logistic", "voting", "standardised")),
         *(Scoring(model=model, repeats=30) for model in ("relu", "wide")),
+        Scoring(model="wide", repeats=30, split="films"),
+        *(Scoring(model="six subconcepts", split=split) for split in ("blocks", "films")),
         *(Scoring(bias=bias) for bias in BIASES),
     ),
     *(Scoring("single frame", bias=bias) for bias in BIASES),
@@ -166,8 +168,8 @@ EXPERIMENTS = (
         "invariance:vary_construction",
         (
             *_for_both_inputs(
-                *(Construction(repeats=40, gain=gain) for gain in GAINS),
                 *(Construction(repeats=40, shuffled=share) for share in SHUFFLED_SHARES),
+                *(Construction(repeats=40, gain=gain) for gain in GAINS),
                 Construction(repeats=40, subconcepts=6),
             ),
             Construction("distances", repeats=40),
@@ -244,3 +246,12 @@ def stored_subjects() -> list[store.Record]:
         return [store.load("schema-all-recordings", Subject(n))[0] for n in range(1, 20)]
     except store.StoreError:
         return store.load("schema-recording", Subject(4))
+
+
+def how_to_recompute(*names: str) -> str:
+    """Say which command remakes some stored results, and how long it took."""
+    chosen = [e for e in EXPERIMENTS if e.name.removeprefix("schema-") in names]
+    records = [record for e in chosen for r in e.recipes for record in store.load(e.name, r)]
+    minutes = max(1, round(sum(record.about["cpu_seconds"] for record in records) / 60))
+    command = " ".join(["circuitbook reproduce", *(e.name for e in chosen)])
+    return f"The stored results come from `{command}`, which took {minutes} min on one core."

@@ -44,6 +44,8 @@ def both_learners(recipe: Splits, trial: Trial) -> Values:
 def fit_model(name: str, train: Examples, seed: int) -> Any:
     if name == "essence":
         return train_essence(train)
+    if name == "six subconcepts":
+        return train_essence(train, n_subconcepts=6)
     if name in ("backprop", "standardised"):
         return train_backprop(train.inputs, train.labels, seed)
     mlp = {"max_iter": MAX_EPOCHS, "random_state": seed}

@@ -18,16 +18,17 @@ from circuitbook.schema.runs.trial import Examples, Trial, Values, half, repeate
 PAIR_DRAWS, DRAWS = 10_000, 100
 
 
-def _retention_quartiles(network: Network, test: Examples, seed: int) -> np.ndarray:
-    """Axes: clips (NB, SB, HB, all), quartile, level. NaN where a class has no right answer."""
+def _retention(network: Network, test: Examples, seed: int) -> np.ndarray:
+    """Axes: clips (NB, SB, HB, all), statistic (three quartiles, mean), level of noise."""
     answers = noisy_answers(network, test.inputs, "hidden", FINE_NOISE_LEVELS, PAIR_DRAWS, seed)
     right, kept = network.predict(test.inputs) == test.labels, answers == test.labels
     groups = [*(right & (test.labels == label) for label in range(3)), right]
-    quartiles = np.full((len(groups), 3, len(FINE_NOISE_LEVELS)), np.nan)
+    summary = np.full((len(groups), 4, len(FINE_NOISE_LEVELS)), np.nan)
     for index, group in enumerate(groups):
         if group.any():
-            quartiles[index] = np.quantile(kept[..., group].mean(axis=2), [0.25, 0.5, 0.75], axis=1)
-    return quartiles
+            shares = kept[..., group].mean(axis=2)
+            summary[index] = [*np.quantile(shares, [0.25, 0.5, 0.75], axis=1), shares.mean(axis=1)]
+    return summary
 
 
 @repeated
@@ -35,7 +36,7 @@ def perturb_one_pair(recipe: Splits, trial: Trial) -> Values:
     train, test = trial.examples()
     networks, whole = trial.train_both(train), train + test
     return {
-        "retention": half([_retention_quartiles(n, test, trial.number) for n in networks]),
+        "retention": half([_retention(n, test, trial.number) for n in networks]),
         "labels": whole.labels,
         "first_layer": half([network.activity(whole.inputs)[0] for network in networks]),
         "upper_weights": half([network.weights[1:] for network in networks]),
@@ -53,6 +54,7 @@ def perturb_weights(recipe: Splits, trial: Trial) -> Values:
     shared = right.all(axis=0)
     retention = np.full((len(networks), len(NOISE_KINDS), len(NOISE_LEVELS)), np.nan)
     own, losses = np.zeros((len(networks), len(NOISE_LEVELS))), np.zeros((len(networks), 3))
+    worst = np.zeros(len(networks))
     for model, network in enumerate(networks):
         for index, kind in enumerate(NOISE_KINDS):
             answers = noisy_answers(network, test.inputs, kind, NOISE_LEVELS, DRAWS, trial.number)
@@ -61,12 +63,13 @@ def perturb_weights(recipe: Splits, trial: Trial) -> Values:
                 retention[model, index] = kept[..., shared].mean(axis=(1, 2))
             if kind == "hidden":
                 own[model] = kept[..., right[model]].mean(axis=(1, 2))
-                lost = (~kept[-1] & right[model]).mean(axis=0)
-                losses[model] = np.bincount(test.labels, lost)
+                lost = (~kept[-1] & right[model]) @ np.eye(3)[test.labels]
+                losses[model], worst[model] = lost.mean(axis=0), lost.max(axis=1).mean()
     return {
         "retention": half(retention),
         "own_retention": half(own),
         "clips_lost_by_class": half(losses),
+        "clips_lost_in_each_draws_worst_class": half(worst),
         "accuracy": half(right.mean(axis=1)),
     }
 

@@ -1,0 +1,1 @@
+"""Part II's figures, one module for each chapter."""

@@ -1,0 +1,96 @@
+"""Accuracy, errors and what they rest on."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from circuitbook.schema.analysis import CHANCE, accuracy, scores
+from circuitbook.schema.clips import CLASSES
+from circuitbook.schema.experiments import BIASES, CANDIDATE_INPUTS, Splits, stored
+from circuitbook.schema.figures import common
+from circuitbook.schema.figures.common import LEARNER_COLOURS, LEARNER_NAMES
+from circuitbook.schema.figures.task import film_title
+from circuitbook.schema.footage import load_footage
+from circuitbook.schema.runs.trial import Trial
+from circuitbook.style import BLUE, GREEN, GREY, INK, PALE, PURPLE, SKY, figure
+
+PAPER_ACCURACY = (62.3, 56.1)
+
+
+def histograms() -> Figure:
+    fig, axes, panels = common.panels_by_input()
+    for name, ax in panels:
+        for learner, colour in enumerate(LEARNER_COLOURS):
+            values = 100 * scores("splits", input=name)[:, learner]
+            edges = np.linspace(10.01, 100.01, 28)
+            ax.hist(values, edges, color=colour, alpha=0.65, label=LEARNER_NAMES[learner])
+        for value, colour, who in zip(PAPER_ACCURACY, LEARNER_COLOURS, LEARNER_NAMES, strict=True):
+            ax.axvline(
+                value, color=colour, linestyle="--", linewidth=1, label=f"{who}, paper's mean"
+            )
+        ax.axvline(100 * CHANCE, color=INK, linestyle=":", linewidth=1, label="Chance")
+        ax.set_xlabel("Test accuracy (%)")
+    axes[0].set_ylabel("Splits")
+    common.legend_below(fig, axes[0])
+    return fig
+
+
+def confusions() -> Figure:
+    fig, panels = common.panels_by_learner(height=2.45, sharey=True)
+    for name, learner, ax in panels:
+        counts = stored("splits", input=name)["confusion"][:, learner].sum(axis=0)
+        shares = 100 * counts / counts.sum(axis=1, keepdims=True)
+        common.number_grid(ax, shares, CLASSES, "{:.0f}", cmap="Blues", vmin=0, vmax=100)
+        ax.set_xlabel("Answer")
+    panels[0][2].set_ylabel("True class")
+    return fig
+
+
+def biased_classes(bias: float) -> Figure:
+    footage, clips = load_footage(), Trial(Splits(bias=bias), 0).train_clips
+    fig, (left, right) = figure(1, 2, height=3.4, width_ratios=(1, 1.25))
+    counts = np.zeros((len(footage.films), 3))
+    np.add.at(counts, (footage.film[clips.shots[:, 1]], clips.labels), 300 / len(clips))
+    colours = (SKY, INK, GREEN, GREY, PALE)
+    for film, share, top, colour in zip(
+        footage.films, counts, counts.cumsum(0), colours, strict=True
+    ):
+        left.bar(CLASSES, share, bottom=top - share, color=colour, label=film_title(film))
+    left.set(title="Film of the frame before the boundary", ylabel="Clips (%)", ylim=(0, 100))
+    curves = {
+        "change": (BLUE, 3, 83),
+        "concatenated": (PURPLE, 3, 52),
+        "single frame": (INK, 72, 42),
+    }
+    for name, (colour, x, y) in curves.items():
+        runs = np.transpose([scores(input=name, bias=level) for level in BIASES])
+        common.band(right, 100 * np.array(BIASES), common.mean_and_sd(runs), colour, alpha=0.12)
+        right.plot(100 * bias, 100 * runs[:, BIASES.index(bias)].mean(), "o", color=colour, ms=7)
+        right.text(x, y, name.capitalize(), color=colour, va="top")
+    right.axhline(PAPER_ACCURACY[0], color=GREY, linestyle="--", linewidth=1)
+    right.text(3, PAPER_ACCURACY[0] + 1, "The paper's accuracy", color=GREY)
+    common.mark_chance(right)
+    right.set(title="Essence network", ylim=(20, 100), ylabel="Test accuracy (%)")
+    right.set_xlabel("Clips drawn from the class's own films (%)")
+    common.legend_below(fig, left)
+    return fig
+
+
+def candidate_inputs() -> Figure:
+    fig, axes = figure(1, 2, height=2.7, sharex=True, sharey=True)
+    names = ["Two thresholds on one distance", *map(str.capitalize, CANDIDATE_INPUTS)]
+    for ax, split in zip(axes, ("blocks", "films"), strict=True):
+        results = stored("best", split=split)
+        rows = [
+            scores(input="cut distances", model="threshold", split=split),
+            *accuracy(results["candidates"]).T,
+            accuracy(results["confusion"]),
+        ]
+        for y, (row, colour) in enumerate(zip(rows, [GREY, *[INK] * 5, PURPLE], strict=True)):
+            low, mean, high = 100 * common.mean_and_sd(row)
+            ax.plot([low, high], [y, y], color=colour, alpha=0.35, linewidth=3)
+            ax.plot(mean, y, "o", color=colour)
+            ax.text(104, y, f"{mean:.1f}", va="center", ha="right", fontsize=8.5)
+        ax.set(title=f"Held-out {split}", xlabel="Test accuracy (%)", xticks=range(70, 101, 10))
+    axes[0].set_yticks(range(len(rows)), [*names, "Chosen on training data"])
+    axes[0].set(xlim=(66, 104), ylim=(len(rows) - 0.5, -0.5))
+    return fig
