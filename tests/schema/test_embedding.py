@@ -1,0 +1,75 @@
+import huggingface_hub.constants
+import numpy as np
+import pytest
+import torch
+
+from circuitbook.datasets import DataError
+from circuitbook.schema import embedding
+from circuitbook.schema.embedding import Embedder, embed_shots, fastest_precision, load_vgg16
+from circuitbook.schema.footage import CHANNELS, Shot, load_footage
+from circuitbook.schema.photographs import example_clips
+from tests.schema.reference import reference_embedding
+
+PICTURES = list(example_clips()[:, 2])
+
+
+def cosines(a, b):
+    return (a * b).sum(axis=-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)
+
+
+def test_embeddings_match_plain_torchvision(embedder):
+    expected = reference_embedding(load_vgg16(), PICTURES)
+    assert cosines(embedder(PICTURES)[:, -CHANNELS:], expected).min() > 0.999
+    exact = Embedder(precision=torch.float32)(PICTURES)
+    np.testing.assert_allclose(exact[:, -CHANNELS:], expected, atol=1e-3)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_matches_the_cpu(embedder):
+    assert cosines(Embedder("cuda")(PICTURES), embedder(PICTURES)).min() > 0.999
+
+
+def test_a_cpu_without_bfloat16_stays_in_float32(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    assert fastest_precision("cpu") == torch.float32
+
+
+def test_each_frame_is_embedded_once_and_footage_survives_saving(film, tmp_path):
+    seen = []
+
+    def number_frames(pictures):
+        seen.extend(pictures)
+        return np.arange(len(seen), dtype=np.float32)[:, None]
+
+    shots = [Shot(film.name, 0, 9, 0.0, 0.36, "nothing"), Shot(film.name, 50, 100, 2.0, 2.0, "cut")]
+    frames = np.array([shot.frames() for shot in shots])
+    made = embed_shots(shots, film.parent, number_frames)
+    assert len(seen) == len(np.unique(frames)) < frames.size
+    np.testing.assert_array_equal(np.unique(frames)[made.embeddings[..., 0].astype(int)], frames)
+    made.save(tmp_path)
+    assert load_footage(tmp_path).shots == made.shots
+    np.testing.assert_array_equal(load_footage(tmp_path).embeddings, made.embeddings)
+
+
+def test_the_shipped_embeddings_come_from_the_films(embedder, footage, raw_file):
+    index = next(i for i, shot in enumerate(footage.shots) if shot.film == "sol_levante.mp4") + 2
+    folder = raw_file("films/sol_levante.mp4").parent
+    again = embed_shots([footage.shots[index]], folder, embedder).embeddings[0]
+    assert cosines(again[:, -CHANNELS:], footage.embeddings[index, :, -CHANNELS:]).min() > 0.995
+
+
+def test_no_network_says_what_to_do(monkeypatch, tmp_path):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    with pytest.raises(DataError, match=r"cannot download VGG-16.*connect to the network"):
+        embedding.load_vgg16()
+
+
+@pytest.mark.parametrize("content", [None, b"not weights"])
+def test_missing_or_corrupt_weights_say_what_to_do(tmp_path, content):
+    path = tmp_path / "model.safetensors"
+    if content:
+        path.write_bytes(content)
+    with pytest.raises(DataError, match="missing or damaged; delete it"):
+        load_vgg16(path)

@@ -1,0 +1,155 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import softmax
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from circuitbook.schema.analysis import SCHEMA
+from circuitbook.schema.essence import EssenceClassifier, find_subconcepts
+from circuitbook.schema.svm import Separator
+from tests.schema.reference import reference_essence
+
+quick = settings(max_examples=25, derandomize=True, deadline=None)
+CORNERS = np.array([[-1, -1], [1, 1], [-1, 1], [1, -1]])
+
+
+def xor(seed):
+    points, corner = make_blobs(200, centers=CORNERS, cluster_std=0.2, random_state=seed)
+    return points, corner // 2
+
+
+@pytest.mark.parametrize("options", [{}, {"prune_margin": 0.5}])
+def test_it_passes_scikit_learns_checks(options):
+    results = check_estimator(EssenceClassifier(**options), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 45
+
+
+def test_meaningless_labels_give_the_closed_form(rng):
+    inputs, labels = rng.standard_normal((300, 2048)), rng.permutation(np.arange(300) % 3)
+    network = EssenceClassifier().fit(inputs, labels).network_
+    np.testing.assert_allclose(network.weights[1], 8 * SCHEMA, atol=2e-3)
+    np.testing.assert_allclose(network.biases[1], -8, atol=2e-3)
+    np.testing.assert_allclose(network.weights[2], 8 * (np.eye(3) - 1 / 3), atol=2e-3)
+    np.testing.assert_allclose(network.biases[2], -8 / 3, atol=2e-3)
+
+
+def test_it_matches_the_reference_recipe_on_real_clips(sides):
+    train, test = sides
+    ours = EssenceClassifier().fit(train.inputs, train.labels).network_
+    reference = reference_essence(train.inputs, train.labels)
+    for a, b in zip(ours.weights, reference.weights, strict=True):
+        np.testing.assert_allclose(a, b, atol=5e-3 * np.abs(b).max())
+    np.testing.assert_array_equal(ours.predict(test.inputs), reference.predict(test.inputs))
+
+
+def test_xor_takes_four_subconcepts():
+    model = EssenceClassifier(n_subconcepts=4).fit(*xor(0))
+    assert model.score(*xor(1)) == 1
+    assert model.subconcept_classes_.tolist() == [0, 0, 1, 1]
+    assert model.differentiae_ == [(0, 2), (0, 3), (1, 2), (1, 3)]
+    assert EssenceClassifier().fit(*xor(0)).score(*xor(1)) < 0.8
+
+
+def test_layers_are_exposed_as_arrays_and_as_a_torch_module():
+    points, labels = make_blobs(120, centers=4, random_state=0)
+    model = EssenceClassifier(n_subconcepts=6).fit(points, labels)
+    sizes = np.bincount(model.subconcept_classes_)
+    layers = model.layer_activity(points)
+    assert [layer.shape[1] for layer in layers] == [(36 - (sizes**2).sum()) // 2, 6, 4]
+    logits = model.to_torch()(torch.tensor(points, dtype=torch.float32))
+    np.testing.assert_allclose(logits.softmax(1).detach(), layers[2], atol=1e-2)
+
+
+def test_pruning_drops_differentiae_and_keeps_accuracy():
+    centres = np.c_[3 * np.arange(6), np.zeros(6)]
+    points, blob = make_blobs(300, centers=centres, cluster_std=0.3, random_state=0)
+    full = EssenceClassifier(6).fit(points, blob % 2)
+    pruned = EssenceClassifier(6, prune_margin=0.5).fit(points, blob % 2)
+    # On a line, only neighbours need telling apart.
+    assert (len(full.differentiae_), len(pruned.differentiae_)) == (9, 5)
+    assert pruned.score(points, blob % 2) == 1
+
+
+def test_refinement_lowers_the_error_and_changes_only_the_last_layer():
+    points, labels = make_blobs(150, centers=3, cluster_std=2.5, random_state=3)
+    plain, refined = (EssenceClassifier(refine=r).fit(points, labels) for r in (False, True))
+    errors = [np.linalg.norm(m.predict_proba(points) - np.eye(3)[labels]) for m in (plain, refined)]
+    assert errors[1] < errors[0]
+    np.testing.assert_array_equal(plain.network_.weights[1], refined.network_.weights[1])
+    np.testing.assert_allclose(
+        refined.predict_proba(points), softmax(refined.network_.activity(points)[2], axis=1)
+    )
+
+
+@quick
+@given(st.integers(0, 1000), st.integers(3, 30), st.booleans())
+def test_subconcepts_partition_the_classes(seed, size, with_repeats):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(0, 2, (30, 1)) if with_repeats else rng.random((30, 2))
+    concept = np.r_[0, rng.integers(1, 3, 27), 1, 2]
+    subconcept, owner = find_subconcepts(points.astype(float), concept, size)
+    assert np.unique(subconcept).tolist() == list(range(size))
+    np.testing.assert_array_equal(owner[subconcept], concept)
+
+
+def test_the_most_spread_class_is_divided_first_and_ties_are_shared():
+    concept = np.repeat([0, 1], 4)
+    wide_second = np.array([0, 1, 2, 3, 0, 1, 50, 51.0])[:, None]
+    assert find_subconcepts(wide_second, concept, 3)[1].tolist() == [0, 1, 1]
+    assert find_subconcepts(np.zeros((8, 1)), concept, 4)[1].tolist() == [0, 0, 1, 1]
+
+
+@quick
+@given(st.integers(0, 1000), st.sampled_from([2, 40]))
+def test_planes_match_scikit_learns_balanced_svm(seed, width):
+    rng = np.random.default_rng(seed)
+    positive = np.arange(60) < 15
+    points = rng.standard_normal((60, width)) + positive[:, None] + 5
+    svm = SVC(kernel="linear", C=2, class_weight="balanced", tol=1e-7).fit(points, positive)
+    plane = Separator(points, cost=2).plane(positive, ~positive)
+    np.testing.assert_allclose(
+        points @ plane[:-1] + plane[-1], svm.decision_function(points), atol=0.02
+    )
+
+
+def test_two_samples_are_parted_at_their_midpoint():
+    first = np.array([True, False])
+    plane = Separator(np.array([[3.0, 1], [1, 1]]), cost=15).plane(first, ~first)
+    assert plane.tolist() == [2, 0, -4]
+
+
+def test_it_works_inside_scikit_learn():
+    iris = load_iris()
+    table, names = pd.DataFrame(iris.data, columns=list("abcd")), iris.target_names[iris.target]
+    pipeline = make_pipeline(StandardScaler(), EssenceClassifier())
+    search = GridSearchCV(pipeline, {"essenceclassifier__n_subconcepts": [3, 4]}, cv=3)
+    restored = pickle.loads(pickle.dumps(search.fit(table, names)))
+    assert (restored.predict(table) == names).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("options", "inputs", "labels", "message"),
+    [
+        ({}, np.eye(3), [1, 1, 1], "only one class"),
+        ({}, [[0], [np.nan]], [0, 1], "NaN"),
+        ({"n_subconcepts": 2}, np.eye(3), [0, 1, 2], "n_subconcepts == 2, must be >= 3"),
+        ({"n_subconcepts": 4}, np.eye(3), [0, 1, 2], "n_subconcepts == 4, must be <= 3"),
+        ({"gain": 0}, np.eye(2), [0, 1], "gain must be a positive number"),
+        ({"upper_cost": np.nan}, np.eye(2), [0, 1], "upper_cost must be a positive number"),
+        ({}, np.zeros((200_002, 1)), [0, 1] * 100_001, "at most 200,000"),
+        ({"n_subconcepts": 3}, np.zeros((40_002, 1)), [0, 1] * 20_001, "cannot cluster"),
+    ],
+)
+def test_bad_input_is_refused_by_name(options, inputs, labels, message):
+    with pytest.raises(ValueError, match=message):
+        EssenceClassifier(**options).fit(inputs, labels)
