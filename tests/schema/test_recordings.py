@@ -1,5 +1,6 @@
 import hashlib
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -12,6 +13,7 @@ from circuitbook.schema import dandi, recordings
 from circuitbook.schema.claims import CLAIMS
 from circuitbook.schema.clips import HB, NB, SB
 from circuitbook.schema.experiments import EXPERIMENTS, Subject, stored_subjects
+from circuitbook.schema.figures.cells import recorded_summary
 from circuitbook.schema.runs.cells import analyse_subject
 
 SUBJECT_4 = "dandi/000207/sub-4/sub-4_ses-4_ecephys+image.nwb"
@@ -135,6 +137,15 @@ def test_one_experiment_fetches_and_analyses_all_subjects(archive, tmp_path, mon
     monkeypatch.setenv("CIRCUITBOOK_RESULTS", str(tmp_path / "out"))
     assert len(stored_subjects()) == 19
     assert (lag.measure().ours, lag.measure().verdict) == ("110 ms", "reproduced")
+    _, labels = recorded_summary(stored_subjects()).axes[0].get_legend_handles_labels()
+    assert labels == ["19 boundary units", "19 event units"]
+
+
+def test_a_subject_with_no_responsive_unit_gives_an_empty_record(archive, monkeypatch):
+    silent = replace(planted_recording(), spikes=[np.empty(0)], regions=["test"])
+    monkeypatch.setattr(recordings, "read_recording", lambda path: silent)
+    values = analyse_subject(Subject(1))
+    assert (values["n_units"], values["activations"].shape) == (1, (0, 90))
 
 
 def test_failed_downloads_say_what_to_do(archive, tmp_path):

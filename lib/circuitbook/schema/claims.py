@@ -266,12 +266,26 @@ def _ordered(name: str, learner: int, expected: bool) -> Finding:
     "essence-order",
     "cells",
     "Fig. 2d–e",
-    "In essence networks boundary-like units come first, and event-like units second",
+    "In essence networks, layer 1 leans more to boundary-like units than layer 2",
     "no test given",
     "Shuffling units between layers gives p < 0.01.",
 )
 def _essence_order(name: str) -> Finding:
     return _ordered(name, ESSENCE, expected=True)
+
+
+@claim(
+    "events-second",
+    "cells",
+    "Fig. 2d–e",
+    "Event-like units are enriched in the essence network's layer 2",
+    "enriched",
+    "They make up a larger share of layer 2 than of layer 1.",
+)
+def _events_second(name: str) -> Finding:
+    types = _types(name, ESSENCE)
+    first, second = analysis.layer_shares(types)[:, EVENT]
+    return Finding(f"{second:.0%}, against {first:.0%} in layer 1", len(types), second > first)
 
 
 @claim(
