@@ -8,7 +8,9 @@ from circuitbook.bowtie.recipe import Recipe
 from circuitbook.bowtie.runs import train
 from tests.bowtie.reference import Reference
 
-RECIPE = Recipe(widths=(48, 24, 48), constrained=False, start="glorot", rate=0.01, epochs=6, train_size=20_000)
+RECIPE = Recipe(
+    widths=(48, 24, 48), constrained=False, start="glorot", rate=0.01, epochs=6, train_size=20_000
+)
 
 
 @pytest.fixture(scope="module")

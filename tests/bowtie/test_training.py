@@ -10,7 +10,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.nn.functional import nll_loss
+from torch.nn.functional import cross_entropy
 
 from circuitbook.bowtie import products, training
 from circuitbook.bowtie.network import Network
@@ -70,7 +70,7 @@ def test_losses_and_weights_follow_the_reference(route, constrained, weights, re
     reference, trainer = Reference(network, recipe), Trainer(network, recipe)
     for step in range(40):
         stimuli, labels = (a.to(device) for a in batch(64, step))
-        loss = nll_loss(trainer.step(stimuli, labels), labels)
+        loss = cross_entropy(trainer.step(stimuli, labels), labels)
         assert float(loss) == pytest.approx(float(reference.step(stimuli, labels)), rel=1e-8)
     assert_all_close(network.weights + network.biases, reference.parameters, 1e-7)
 

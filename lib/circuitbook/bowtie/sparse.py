@@ -10,9 +10,12 @@ from torch import Tensor
 from circuitbook.bowtie.products import SHAPE_STEP, Dense, affine, gate
 
 # A unit that fires for more than this share of stimuli is quicker as a dense column than listed.
-BUSY_RATE = 0.15
+BUSY_RATE = 0.25
 # With more than this share of units busy, splitting the layer no longer pays.
 MOSTLY_BUSY = 0.6
+
+# Sums may be reordered, but NaN and infinity keep their meaning.
+_vectorised = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 
 
 class Sparse(NamedTuple):
@@ -33,14 +36,15 @@ class Sparse(NamedTuple):
 
     def times(self, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
         result = affine(self.block, matrix.index_select(0, self.busy), bias)
-        _add_rows(*_arrays(result, matrix, self.units, self.stimulus_starts, self.values))
+        _add_by_stimulus(*_arrays(result, matrix, self.units, self.stimulus_starts, self.values))
         return result
 
     def transpose_times(self, matrix: Tensor) -> Tensor:
-        result = matrix.new_zeros(len(self.unit_starts) - 1, matrix.shape[1])
-        values = self.values.index_select(0, self.by_unit)
-        _add_rows(*_arrays(result, matrix, self.stimuli, self.unit_starts, values))
-        return result.index_add_(0, self.busy, affine(self.block.T, matrix))
+        busy_rows = affine(self.block.T, matrix)
+        entries = (self.stimuli, self.unit_starts, self.values, self.by_unit)
+        result = matrix.new_empty(len(self.unit_starts) - 1, matrix.shape[1])
+        _fill_by_unit(*_arrays(result, busy_rows, self.busy, matrix, *entries))
+        return result
 
     def error(self, next_error: Tensor, weight: Tensor) -> "Sparse":
         block = gate(affine(next_error, weight.index_select(0, self.busy).T), self.block)
@@ -104,35 +108,57 @@ def _split(activity: np.ndarray) -> tuple[np.ndarray, ...] | None:
     return busy, block, values, units[:size], stimulus_starts, by_unit, stimuli, unit_starts
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _add_rows(
+@_vectorised
+def _add_rows(total: np.ndarray, matrix: np.ndarray, rows: np.ndarray, factors: np.ndarray) -> None:
+    """Add ``factors @ matrix[rows]`` to `total`, four rows to each pass over it."""
+    whole = len(rows) // 4 * 4
+    for i in range(0, whole, 4):
+        a, b = matrix[rows[i]], matrix[rows[i + 1]]
+        c, d = matrix[rows[i + 2]], matrix[rows[i + 3]]
+        p, q, r, s = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
+        for column in range(len(total)):
+            total[column] += p * a[column] + q * b[column] + r * c[column] + s * d[column]
+    for i in range(whole, len(rows)):
+        a, p = matrix[rows[i]], factors[i]
+        for column in range(len(total)):
+            total[column] += p * a[column]
+
+
+@_vectorised
+def _add_by_stimulus(
     result: np.ndarray,
     matrix: np.ndarray,
-    rows: np.ndarray,
+    units: np.ndarray,
     starts: np.ndarray,
-    factors: np.ndarray,
+    values: np.ndarray,
 ) -> None:
-    """Add to each row of `result` a weighted sum of the matrix's rows, listed between `starts`."""
-    for target in range(len(result)):
-        total, i, stop = result[target], starts[target], starts[target + 1]
-        while i + 4 <= stop:
-            a, b, c, d = (
-                matrix[rows[i]],
-                matrix[rows[i + 1]],
-                matrix[rows[i + 2]],
-                matrix[rows[i + 3]],
-            )
-            p, q, r, s = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
-            for column in range(len(total)):
-                total[column] += p * a[column] + q * b[column] + r * c[column] + s * d[column]
-            i += 4
-        for entry in range(i, stop):
-            a, p = matrix[rows[entry]], factors[entry]
-            for column in range(len(total)):
-                total[column] += p * a[column]
+    for stimulus in range(len(result)):
+        own = slice(starts[stimulus], starts[stimulus + 1])
+        _add_rows(result[stimulus], matrix, units[own], values[own])
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@_vectorised
+def _fill_by_unit(
+    result: np.ndarray,
+    busy_rows: np.ndarray,
+    busy: np.ndarray,
+    matrix: np.ndarray,
+    stimuli: np.ndarray,
+    starts: np.ndarray,
+    values: np.ndarray,
+    by_unit: np.ndarray,
+) -> None:
+    values = values[by_unit]
+    for unit in range(len(result)):
+        own = slice(starts[unit], starts[unit + 1])
+        result[unit] = 0
+        _add_rows(result[unit], matrix, stimuli[own], values[own])
+    for row, unit in enumerate(busy):
+        for column in range(result.shape[1]):
+            result[unit, column] = busy_rows[row, column]
+
+
+@_vectorised
 def _dot_rows(
     left: np.ndarray, right: np.ndarray, units: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from circuitbook.bowtie.tasks import Samples
 
 # Keras's defaults, which the paper used.
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-7
+# Batches are fetched and scored this many at a time, to spread the cost of each call.
+CHUNK = 16
 
 
 class DivergenceError(ArithmeticError):
@@ -54,14 +57,14 @@ class Trainer:
                 weight.clamp_(min=0)
 
     def step(self, stimuli: Tensor, labels: Tensor) -> Tensor:
-        """Learn from one batch. Return its log-probabilities from before the update."""
-        log_p, weight_gradients, bias_gradients = self.gradients(stimuli, labels)
+        """Learn from one batch. Return the readout's scores from before the update."""
+        scores, weight_gradients, bias_gradients = self.gradients(stimuli, labels)
         self._adam(weight_gradients, bias_gradients)
         self.clip()
-        return log_p
+        return scores
 
     def gradients(self, h0: Tensor, labels: Tensor) -> tuple[Tensor, list[Tensor], list[Tensor]]:
-        """Return log-probabilities, and the mean cross-entropy's gradients for weights and biases.
+        """Return the readout's scores, and the mean loss's gradients for weights and biases.
 
         As in the paper, h0 to h4 are the layers' responses; e1 to e4 are their errors.
         """
@@ -77,9 +80,8 @@ class Trainer:
         hidden = listed(h2)
         h3 = hidden.times(w3, b3).relu_()
         h4 = self.network.layer(3, h3)
-        log_p = h4.log_softmax(1)
 
-        e4 = log_p.exp().scatter_add_(1, labels[:, None], h4.new_full((len(h4), 1), -1))  # p - y
+        e4 = h4.softmax(1).scatter_add_(1, labels[:, None], h4.new_full((len(h4), 1), -1))  # p - y
         e4 /= len(labels)
         if self.network.relu_readout:
             gate(e4, h4)
@@ -99,7 +101,7 @@ class Trainer:
             g1 = torch.zeros_like(w1).index_copy_(1, live, g1)
             g1_bias = torch.zeros_like(b1).index_copy_(0, live, g1_bias)
         g2, g3, g4 = e2.transpose_times(h1).T, hidden.transpose_times(e3), affine(e4.T, h3).T
-        return log_p, [g1, g2, g3, g4], [g1_bias, e2.unit_sums(), e3.sum(0), e4.sum(0)]
+        return h4, [g1, g2, g3, g4], [g1_bias, e2.unit_sums(), e3.sum(0), e4.sum(0)]
 
     def _adam(self, weight_gradients: list[Tensor], bias_gradients: list[Tensor]) -> None:
         g1, g2, g3, g4 = weight_gradients
@@ -127,8 +129,7 @@ class Trainer:
         like = self._parameters[0]
         order = self._order.permutation(len(samples.labels))
         size = self.recipe.batch_size
-        # Moving many batches at once keeps a GPU fed without a copy of the whole set.
-        for chunk in np.split(order, range(16 * size, len(order), 16 * size)):
+        for chunk in np.split(order, range(CHUNK * size, len(order), CHUNK * size)):
             stimuli = torch.from_numpy(samples.stimuli.take(chunk, axis=0)).to(like)
             labels = torch.from_numpy(samples.labels[chunk]).to(like.device, torch.int64)
             yield from zip(stimuli.split(size), labels.split(size), strict=True)
@@ -136,20 +137,25 @@ class Trainer:
     def epoch(self, samples: Samples) -> Epoch:
         """Learn from every sample once."""
         totals = self._parameters[0].new_zeros(2, dtype=torch.float64)
-        loss, correct = totals
+        batches = self.batches(samples)
         with torch.inference_mode(), _denormals_flushed():
-            for stimuli, labels in self.batches(samples):
-                log_p = self.step(stimuli, labels)
-                right = log_p.gather(1, labels[:, None])[:, 0]
-                best_wrong = log_p.scatter_(1, labels[:, None], -math.inf).amax(1)
-                loss -= right.sum()
-                correct += (right > best_wrong).sum()
+            while chunk := list(islice(batches, CHUNK)):
+                scores = torch.cat([self.step(*batch) for batch in chunk])
+                totals += _loss_and_hits(scores, torch.cat([labels for _, labels in chunk]))
         # An infinite second moment freezes its weight, and would pass for convergence.
-        if not all(a.isfinite().all() for a in (loss, *self._parameters, *self._squares)):
+        if not all(a.isfinite().all() for a in (totals, *self._parameters, *self._squares)):
             raise DivergenceError(
                 f"training diverged within {self.steps:,} steps; try a lower rate"
             )
         return Epoch(*(totals / len(samples.labels)).tolist())
+
+
+def _loss_and_hits(scores: Tensor, labels: Tensor) -> Tensor:
+    """Sum the cross-entropy, and count the stimuli whose class wins outright."""
+    loss = torch.nn.functional.cross_entropy(scores, labels, reduction="sum")
+    right = scores.gather(1, labels[:, None])[:, 0]
+    best_wrong = scores.scatter_(1, labels[:, None], -math.inf).amax(1)
+    return torch.stack([loss, (right > best_wrong).sum()])
 
 
 def _keep_freed_memory() -> None:
