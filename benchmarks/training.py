@@ -4,8 +4,9 @@ Usage: python benchmarks/training.py [--threads N] [--epochs N] [--out FILE]
 
 Each contender trains the same network on the same data, in a process of its own. They take turns,
 one epoch each, so that a machine whose speed drifts treats them alike. Building the model and
-compiling it count; importing libraries and drawing the data do not. Keras needs the `benchmark`
-extra, in this Python or in the one that --keras-python names.
+compiling it count; importing libraries and drawing the data do not. Compare `cpu_seconds` on one
+thread: a call to Keras's `fit` can end with seconds of idle waiting, which `seconds` includes.
+Keras needs the `benchmark` extra, in this Python or in the one that --keras-python names.
 """
 
 import argparse
@@ -128,7 +129,6 @@ def run_race(race, args):
             "version": epochs[name][0]["version"],
             "seconds": round(total(name), 1),
             "cpu_seconds": round(total(name, "cpu_seconds"), 1),
-            "times_ours": round(total(name) / total("ours"), 2),
             "last_loss": round(epochs[name][-1]["loss"], 4),
         }
         for name in workers

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets
+import numpy as np
 import pandas as pd
 from IPython.display import display
 from markdown_it import MarkdownIt
@@ -30,10 +31,12 @@ SHOW_FRAME = (
 
 
 def png(fig: Figure) -> bytes:
-    """Render a figure to a PNG with a palette, which is a third of the usual size."""
+    """Render a figure. Unless it holds a photograph, a palette cuts its size to a third."""
     buffer = io.BytesIO()
     fig.savefig(buffer, format="png", pil_kwargs={"compress_level": 0})
-    picture = Image.open(buffer).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    picture = Image.open(buffer).convert("RGB")
+    if not any(len(image.get_shape()) == 3 for ax in fig.axes for image in ax.images):
+        picture = picture.quantize(method=Image.Quantize.MAXCOVERAGE)
     picture.save(buffer := io.BytesIO(), format="png")
     return buffer.getvalue()
 

@@ -23,7 +23,8 @@ def plotted(fig: Figure) -> Iterator[Any]:
             yield ax.get_ylim() + ax.get_xlim()
             continue
         for line in ax.lines:
-            yield from line.get_data_3d() if hasattr(line, "get_data_3d") else line.get_xydata().T
+            points = np.transpose(line.get_xydata())
+            yield from line.get_data_3d() if hasattr(line, "get_data_3d") else points
         yield from (image.get_array() for image in ax.images)
         for patch in ax.patches:
             yield from patch.get_patch_transform().transform(patch.get_path().vertices).T
@@ -40,7 +41,7 @@ def fingerprint(values: Any) -> np.ndarray:
 
     Random projections stand in for the entries outside the sample, so those cannot change unseen.
     """
-    flat = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan).ravel()
+    flat: np.ndarray = np.ma.filled(np.ma.asarray(values, dtype=float), np.nan).ravel()
     finite = np.isfinite(flat)
     flat = np.where(finite, flat, 0) if flat.size else np.zeros(1)
     sample = flat[np.linspace(0, flat.size - 1, SAMPLE_SIZE).round().astype(int)]

@@ -13,6 +13,7 @@ from circuitbook.bowtie.summaries import (
     TASK_NAMES,
     amplification,
     bow_ties,
+    by_output_width,
     compare,
     condition,
     first_epoch,
@@ -35,7 +36,7 @@ CELL_RULES = {
     "sparsity": (f"Our mean is within 10 points of the paper's. {OUR_DEFINITION}", 0.1, 0),
     "bottleneck_ratio": (f"Our mean is within 0.1 of the paper's. {OUR_DEFINITION}", 0.1, 0),
     "active_wiring_cost": ("Our mean over active units is within 20% of the paper's.", 0, 0.2),
-    "outcome": ("Most seeds give the paper's answer.", 0, 0),
+    "outcome": ("Most seeds learn the task and give the paper's answer.", 0, 0),
     "convergence_rate": ("None.", 0, 0),
 }
 HEADLINES = ("outcome", "test_accuracy", "active_units")
@@ -47,7 +48,7 @@ def table_cell(recipe: Recipe, name: str) -> Finding:
         reason = "The paper gives no formula, and the usual one swings wildly between epochs."
         return Finding(ours(recipe, name), runs, None, reason)
     if name == "outcome":
-        holds = np.mean(bow_ties(recipe) == theirs) > 0.5
+        holds = np.mean(values(recipe, name) == ("bow-tie" if theirs else "no waist")) > 0.5
     else:
         _, absolute, relative = CELL_RULES[name]
         holds = np.allclose(values(recipe, name).mean(axis=0), theirs, relative, absolute)
@@ -87,10 +88,9 @@ for _recipe in (SYNTHETIC, FREE, MNIST, unconstrained(MNIST)):
         _add_cell(
             _recipe, _name, _id, _setting, "emergence" if _name in HEADLINES else "generality"
         )
-for _name in HEADLINES:
-    _add_cell(
-        glorot(SYNTHETIC), _name, "synthetic-glorot", condition(glorot(SYNTHETIC)), "emergence"
-    )
+for _recipe in (glorot(SYNTHETIC), glorot(MNIST)):
+    for _name in HEADLINES:
+        _add_cell(_recipe, _name, f"{_recipe.task}-glorot", condition(_recipe), "emergence")
 
 
 @claim(
@@ -305,3 +305,60 @@ def _pruning() -> Finding:
     text = f"{sum(formed)} of {len(formed)}, at {spread(accuracy, percent=True)} accuracy"
     reason = "The main text does not say how the paper pruned."
     return Finding(text, len(formed), bool(np.mean(formed) > 0.5), reason)
+
+
+def _across_widths(runs: np.ndarray, form: str) -> str:
+    return ", ".join(format(mean, form) for mean in runs.mean(axis=0))
+
+
+@claim(
+    "robustness/waist-narrows",
+    "Fig. 4B, left",
+    "A wider output layer leaves far fewer hidden units active.",
+    paper="shown, not quantified",
+    rule="The mean at 1,000 output units is under two thirds of that at 100.",
+)
+def _waist_narrows() -> Finding:
+    hidden = by_output_width(SYNTHETIC, "active_units")[..., 1]
+    holds = bool(hidden[:, -1].mean() < 2 / 3 * hidden[:, 0].mean())
+    return Finding(_across_widths(hidden, ".0f"), hidden.size, holds)
+
+
+@claim(
+    "robustness/input-steady",
+    "Fig. 4B, left",
+    "The number of active input units hardly depends on the output layer's width.",
+    paper="about 140",
+    rule="Each width's mean is within 25% of the mean over widths.",
+)
+def _input_steady() -> Finding:
+    inputs = by_output_width(SYNTHETIC, "active_units")[..., 0]
+    holds = np.allclose(inputs.mean(axis=0), inputs.mean(), rtol=0.25)
+    return Finding(_across_widths(inputs, ".0f"), inputs.size, holds)
+
+
+@claim(
+    "robustness/control-steady",
+    "Fig. 4B, left",
+    "Without the constraint, neither count depends on that width.",
+    paper="shown, not quantified",
+    rule="For both layers, each width's mean is within 25% of the mean over widths.",
+)
+def _control_steady() -> Finding:
+    active = by_output_width(FREE, "active_units")[..., :2]
+    holds = np.allclose(active.mean(axis=0), active.mean(axis=(0, 1)), rtol=0.25)
+    inputs, hidden = (_across_widths(active[..., layer], ".0f") for layer in (0, 1))
+    return Finding(f"input {inputs}; hidden {hidden}", active[..., 0].size, holds)
+
+
+@claim(
+    "robustness/accuracy-steady",
+    "Fig. 4B, middle",
+    "The non-negative network's accuracy hardly depends on that width.",
+    paper="shown, not quantified",
+    rule="The widths' means lie within 2 points of each other.",
+)
+def _accuracy_steady() -> Finding:
+    accuracy = by_output_width(SYNTHETIC, "test_accuracy")
+    holds = bool(np.ptp(accuracy.mean(axis=0)) <= 0.02)
+    return Finding(_across_widths(accuracy, ".1%"), accuracy.size, holds)

@@ -24,6 +24,12 @@ READINGS = {
     "Noise s.d. 0.05": replace(SYNTHETIC, task="synthetic-low-noise"),
     "Classes as bands of the mean": replace(SYNTHETIC, task="synthetic-bands"),
 }
+OUTPUT_WIDTHS = (100, 250, 500, 750, 1000)
+
+
+def with_outputs(recipe: Recipe, width: int) -> Recipe:
+    return replace(recipe, widths=(*recipe.widths[:2], width))
+
 
 EXPERIMENTS = (
     Experiment(
@@ -42,9 +48,9 @@ EXPERIMENTS = (
     ),
     Experiment(
         "bowtie-glorot",
-        "The unconstrained synthetic network, from Keras's default start",
+        "Unconstrained networks from Keras's default start, on both tasks",
         WHOLE_RUN,
-        (glorot(SYNTHETIC),),
+        (glorot(SYNTHETIC), glorot(MNIST)),
         seeds=3,
     ),
     Experiment(
@@ -53,6 +59,18 @@ EXPERIMENTS = (
         WHOLE_RUN,
         (PUBLISHED_RATE, *READINGS.values()),
         seeds=1,
+    ),
+    Experiment(
+        "bowtie-widths",
+        "The synthetic task with narrower and wider output layers",
+        WHOLE_RUN,
+        tuple(
+            with_outputs(recipe, width)
+            for recipe in (SYNTHETIC, unconstrained(SYNTHETIC))
+            for width in OUTPUT_WIDTHS
+            if width != SYNTHETIC.widths[2]
+        ),
+        seeds=3,
     ),
     Experiment(
         "bowtie-first-epoch",

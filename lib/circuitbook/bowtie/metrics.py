@@ -82,8 +82,9 @@ def wiring_cost(
         Masks over the input, hidden and output units. If given, only weights between kept units,
         stimuli and readouts count.
     """
-    everything = slice(None)
-    ends = [everything, *(keep or [everything] * 3), everything]
+    ends: list[slice | np.ndarray] = [slice(None)] * 5
+    if keep is not None:
+        ends[1:4] = keep
     return np.array(
         [np.abs(w[ends[i]][:, ends[i + 1]]).sum(dtype=float) for i, w in enumerate(weights)]
     )

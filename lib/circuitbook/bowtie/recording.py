@@ -90,4 +90,5 @@ def class_means(recipe: Recipe, device: str) -> dict[str, Any]:
     """Average each class's training stimuli, so that the book can show a task without its data."""
     task = make_task(recipe)
     stimuli, labels = task.train
-    return {"means": np.float16([stimuli[labels == c].mean(axis=0) for c in range(task.classes)])}
+    means = [stimuli[labels == c].mean(axis=0) for c in range(task.classes)]
+    return {"means": np.array(means, np.float16)}

@@ -95,10 +95,10 @@ def _split(activity: np.ndarray) -> tuple[np.ndarray, ...] | None:
         row = activity[stimulus]
         for column in range(n_busy):
             block[stimulus, column] = row[np.uint64(busy[column])]
-        for unit in seldom:
+        for candidate in seldom:
             # Always write and sometimes advance: a branch here would be mispredicted.
-            units[listed] = unit
-            listed += np.uint64(row[unit] != 0)
+            units[listed] = candidate
+            listed += np.uint64(row[candidate] != 0)
         stimulus_starts[stimulus + 1] = listed
         for entry in range(stimulus_starts[stimulus], stimulus_starts[stimulus + 1]):
             unit = units[entry]

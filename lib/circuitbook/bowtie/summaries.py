@@ -1,11 +1,12 @@
 """Reduce stored runs to the numbers that tables, sentences and claims quote."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from circuitbook.bowtie import grids, metrics, paper
-from circuitbook.bowtie.experiments import records
+from circuitbook.bowtie.experiments import OUTPUT_WIDTHS, records, with_outputs
 from circuitbook.bowtie.recipe import Recipe
 from circuitbook.claims import spread
 from circuitbook.store import load, stack
@@ -34,6 +35,12 @@ def condition(recipe: Recipe) -> str:
 def values(recipe: Recipe, name: str) -> np.ndarray:
     """Return one measure for each stored seed that has it: a diverged run has only an outcome."""
     return stack([record for record in records(recipe) if name in record], name)
+
+
+def by_output_width(recipe: Recipe, name: str) -> np.ndarray:
+    """Return a measure with axes of seeds and output widths, for the seeds that every width has."""
+    columns = [values(with_outputs(recipe, width), name) for width in OUTPUT_WIDTHS]
+    return np.stack([column[: min(map(len, columns))] for column in columns], axis=1)
 
 
 def first_epoch(recipe: Recipe, name: str) -> np.ndarray:
@@ -77,12 +84,12 @@ def published(recipe: Recipe, name: str) -> str:
     return _text(name, np.array([value]))
 
 
-def beside_paper(recipes: list[Recipe], names: list[str]) -> dict[Any, dict[str, str]]:
+def beside_paper(recipes: Sequence[Recipe], names: Sequence[str]) -> dict[Any, dict[str, str]]:
     """Return the rows of a table that puts each recipe's results under the paper's."""
     rows = {}
     for recipe in recipes:
         task = TASK_NAMES[recipe.task]
-        if recipe.start == "paper":
+        if recipe.start == "paper":  # Table 2 is shown once, above both controls
             rows[task, condition(recipe), "paper"] = {
                 paper.MEASURES[name]: published(recipe, name) for name in names
             }

@@ -10,18 +10,19 @@ from numpy.typing import ArrayLike
 
 from circuitbook import style
 from circuitbook.bowtie.experiments import glorot, unconstrained
-from circuitbook.bowtie.recipe import LAYERS, SYNTHETIC, Recipe
-from circuitbook.bowtie.summaries import TASK_NAMES, condition
+from circuitbook.bowtie.recipe import LAYERS, MNIST, SYNTHETIC, Recipe
+from circuitbook.bowtie.summaries import condition
 
 LAYER_COLOURS = (style.VERMILION, style.INK, style.BLUE)
 CONDITIONS = (SYNTHETIC, unconstrained(SYNTHETIC), glorot(SYNTHETIC))
+MNIST_CONDITIONS = (MNIST, unconstrained(MNIST), glorot(MNIST))
+SHORT_NAMES = ("Non-negative", "Unconstrained", "Glorot start")
 CONDITION_COLOURS = (style.GREEN, style.ORANGE, style.PURPLE)
 LINE_STYLES = ("-", "--", ":")
 
 
-def heading(recipe: Recipe, seeds: int | None = None, task: bool = False) -> str:
-    name = f"{TASK_NAMES[recipe.task]}, {condition(recipe)}" if task else condition(recipe)
-    name = name[0].upper() + name[1:]
+def heading(recipe: Recipe, seeds: int | None = None) -> str:
+    name = condition(recipe)[0].upper() + condition(recipe)[1:]
     return name if seeds is None else f"{name}\n{seeds} seed{'s' * (seeds > 1)}"
 
 

@@ -7,25 +7,26 @@ from matplotlib.ticker import PercentFormatter
 
 from circuitbook import style
 from circuitbook.bowtie import grids, paper
+from circuitbook.bowtie.experiments import OUTPUT_WIDTHS
 from circuitbook.bowtie.figures.common import (
     CONDITION_COLOURS,
     CONDITIONS,
+    LAYER_COLOURS,
     LINE_STYLES,
+    SHORT_NAMES,
     band,
     heading,
     layer_bands,
     percent_axis,
     silhouette,
 )
-from circuitbook.bowtie.recipe import SYNTHETIC
-from circuitbook.bowtie.summaries import values
-
-SHORT_NAMES = ("Non-negative", "Unconstrained", "Glorot start")
+from circuitbook.bowtie.recipe import LAYERS, SYNTHETIC
+from circuitbook.bowtie.summaries import by_output_width, values
 
 
 def wiring() -> Figure:
     fig, axes = style.figure(1, 2, height=2.7, sharex=True, sharey=True)
-    colours = (style.VERMILION, style.INK, style.BLUE, style.PALE)
+    colours = (*LAYER_COLOURS, style.PALE)
     for ax, name in zip(axes, ("wiring_by_layer", "active_wiring_by_layer"), strict=True):
         costs = [values(recipe, name) / 1000 for recipe in CONDITIONS]
         means = np.array([cost.mean(axis=0) for cost in costs])
@@ -61,7 +62,8 @@ def pruned_at(threshold: float) -> Figure:
             size.mean(axis=0), accuracy.mean(axis=0), dashes, color=colour, label=heading(recipe)
         )
         right.plot(size[:, at], accuracy[:, at], "o", color=colour, alpha=0.7)
-    right.set(xscale="log", xlim=(5e3, 7e5), xlabel="Parameters left")
+    right.set(xlim=(0, 6e5), xlabel="Parameters left")
+    right.xaxis.set_major_formatter("{x:,.0f}")
     percent_axis(right, "Test accuracy")
     fig.legend(loc="outside lower right", ncols=3)
     return fig
@@ -117,4 +119,28 @@ def damage() -> Figure:
     _share_axis(axes[2], "Weakest weights set to zero")
     percent_axis(axes[0], "Test accuracy")
     fig.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return fig
+
+
+def output_widths() -> Figure:
+    """Each run's active units, accuracy and convergence rate, against its output layer's width."""
+    fig, (units, accuracy, rate) = style.figure(1, 3, height=3.1, sharex=True)
+
+    def trend(ax: Axes, runs: np.ndarray, colour: str, clipped: bool, label: str = "") -> None:
+        means = np.ma.masked_invalid(runs).mean(axis=0)
+        ax.plot(OUTPUT_WIDTHS, runs.T, "o", color=colour, mfc=colour if clipped else "none", ms=4)
+        ax.plot(OUTPUT_WIDTHS, means, "-" if clipped else "--", color=colour, lw=1.2, label=label)
+        ax.set_xlabel("Output units")
+
+    for recipe, colour in zip(CONDITIONS[:2], CONDITION_COLOURS, strict=False):
+        clipped, active = recipe.constrained, by_output_width(recipe, "active_units")
+        for layer in (0, 1):
+            label = f"{LAYERS[layer]} layer" if clipped else ""
+            trend(units, active[..., layer], LAYER_COLOURS[layer], clipped, label)
+        trend(accuracy, by_output_width(recipe, "test_accuracy"), colour, clipped, heading(recipe))
+        trend(rate, by_output_width(recipe, "convergence_rate"), colour, clipped)
+    units.set_ylabel("Active units")
+    percent_axis(accuracy, "Test accuracy")
+    rate.set_ylabel("Convergence rate")
+    fig.legend(loc="outside lower center", ncols=4)
     return fig

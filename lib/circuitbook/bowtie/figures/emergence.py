@@ -8,22 +8,23 @@ from matplotlib.figure import Figure
 
 from circuitbook import style
 from circuitbook.bowtie import grids, metrics, paper
-from circuitbook.bowtie.experiments import records, unconstrained
+from circuitbook.bowtie.experiments import records
 from circuitbook.bowtie.figures.common import (
     CONDITIONS,
     LAYER_COLOURS,
+    MNIST_CONDITIONS,
     heading,
     layer_bands,
     percent_axis,
     silhouette,
 )
-from circuitbook.bowtie.recipe import LAYERS, MNIST, Recipe
+from circuitbook.bowtie.recipe import LAYERS, Recipe
 from circuitbook.bowtie.summaries import ACTIVE, values
 
 
 def shapes() -> Figure:
     """The mean shape of trained networks: the front page's picture."""
-    fig, axes = style.figure(1, 3, height=2.7)
+    fig, axes = style.figure(1, 3, height=2.7, gridspec_kw={"wspace": 0.12})
     titles = ("Weights kept non-negative", "Free, from the same start", "Free, from a signed start")
     for ax, recipe, title in zip(axes, CONDITIONS, titles, strict=True):
         silhouette(ax, values(recipe, "active_units").mean(axis=0), recipe.widths)
@@ -86,30 +87,19 @@ def unit_activity(recipe: Recipe) -> Figure:
 
 def counts_at(threshold: float) -> Figure:
     """Every stored network's active units at a threshold, beside the paper's means."""
-    recipes = (*CONDITIONS, MNIST, unconstrained(MNIST))
-    fig, axes = style.figure(1, len(recipes), height=3.1, sharey=True)
-    for ax, recipe in zip(axes, recipes, strict=True):
+    fig, axes = style.figure(2, 3, height=4.6, sharex=True, sharey="row")
+    for ax, recipe in zip(axes.flat, (*CONDITIONS, *MNIST_CONDITIONS), strict=True):
         active = values(recipe, "checkpoint_active")[:, -1, grids.THRESHOLDS.index(threshold)]
         runs = zip(active, values(recipe, "test_accuracy"), strict=True)
         formed = sum(metrics.outcome(*run) == "bow-tie" for run in runs)
-        lines = ax.plot(
-            (active / recipe.widths).T, "o-", color=style.BLUE, lw=0.9, ms=3, alpha=0.55
-        )
-        if recipe.start == "paper":
-            theirs = np.divide(
-                paper.TABLES[recipe.task, recipe.constrained]["active_units"], recipe.widths
-            )
-            (mark,) = ax.plot(theirs, "D", color=style.VERMILION, mfc="none", ms=6, mew=1.3)
-        ax.set_title(
-            heading(recipe, task=True)
-            .replace(", ", "\n", 1)
-            .replace("unconstrained, G", "free, G"),
-            fontsize=9,
-        )
-        ax.set_xticks(range(3), ["in", "hidden", "out"])
-        ax.set(xlim=(-0.3, 2.3), xlabel=f"{formed} of {len(active)} bow-ties")
-    percent_axis(axes[0], "Active share of the layer")
-    axes[0].set_ylim(-0.03, 1.04)
+        lines = ax.plot(active.T, "o-", color=style.BLUE, lw=0.9, ms=3, alpha=0.55)
+        theirs = paper.TABLES[recipe.task, recipe.constrained]["active_units"]
+        (mark,) = ax.plot(theirs, "D", color=style.VERMILION, mfc="none", ms=6, mew=1.3)
+        ax.set_title(f"{heading(recipe)}\n{formed} of {len(active)} are bow-ties", fontsize=9)
+        ax.set_xticks(range(3), LAYERS)
+        ax.set(xlim=(-0.3, 2.3), ylim=np.multiply(max(recipe.widths), (-0.05, 1.05)))
+    axes[0, 0].set_ylabel("Synthetic: active units")
+    axes[1, 0].set_ylabel("MNIST: active units")
     labels = ["one of our networks", "the paper's mean, at a threshold of 0.1"]
     fig.legend([lines[0], mark], labels, loc="outside lower center", ncols=2)
     return fig

@@ -54,7 +54,7 @@ def first_epoch_steps() -> Figure:
             layer_bands(ax, steps[0, 1:], first_epoch(recipe, name)[:, 1:])
         column[0].set_title(heading(recipe, len(steps)))
         column[-1].set(xscale="log", xlabel="Step")
-    labels = ("Mean incoming weight", "Share of responses above 0", "Active units")
+    labels = ("Mean weight in", "Share firing", "Active units")
     for ax, label in zip(axes[:, 0], labels, strict=True):
         ax.set_ylabel(label)
     axes[0, -1].legend()
@@ -73,10 +73,11 @@ def error_gain() -> Figure:
         band(gain, steps, amplification(rms), colour, ls=dashes)
         later = amplification(values(recipe, "checkpoint_ungated_error_rms"))
         band(late, values(recipe, "checkpoint_epoch")[0], later, colour, ls=dashes)
-    sign.set(title="Sign", xscale="log", xlabel="Step", ylabel="Mean error at the output layer")
+    sign.set(title="Sign", xscale="log", xlabel="Step", ylabel="Mean error, output layer")
     gain.set(title="Gain, first epoch", xscale="log", yscale="log", xlabel="Step")
-    gain.set_ylabel("Input layer's error / output layer's")
-    late.sharey(gain)
-    late.set(title="Gain, whole run", xlabel="Epoch")
+    gain.set_ylabel("Error, input / output layer")
+    late.set(title="Gain, whole run", yscale="log", xlabel="Epoch")
+    for ax in (gain, late):
+        ax.set_ylim(0.7, 600)
     fig.legend(loc="outside lower center", ncols=3)
     return fig

@@ -57,7 +57,7 @@ def bow_ties_in_brains() -> Figure:
 
 
 def stimuli() -> Figure:
-    fig, axes = style.figure(1, 3, height=2.3)
+    fig, axes = style.figure(1, 3, height=2.5, width_ratios=[1, 0.3, 1])
     for ax, recipe, title in ((axes[0], SYNTHETIC, "Synthetic"), (axes[2], ODOR, "Odors")):
         samples = make_task(replace(recipe, train_size=20_000)).train
         classes = np.argsort(-np.bincount(samples.labels), kind="stable")[:4]
@@ -66,9 +66,9 @@ def stimuli() -> Figure:
         ax.hlines([7.5, 15.5, 23.5], -0.5, 49.5, color="white")
         ax.set_yticks(np.arange(4) * 8 + 3.5, classes)
         ax.set(title=title, xlabel="Feature", ylabel="Class")
-    digits = load("bowtie-digits", MNIST)[0]["means"].astype(float).reshape(2, 5, 28, 28)
+    digits = load("bowtie-digits", MNIST)[0]["means"].astype(float).reshape(5, 2, 28, 28)
     axes[1].imshow(np.block([list(row) for row in digits]), vmin=0, vmax=1)
-    axes[1].set(title="MNIST, class means", anchor="N")
+    axes[1].set(title="MNIST")
     axes[1].axis("off")
     fig.colorbar(image, ax=axes[2], label="Value")
     return fig
@@ -94,6 +94,8 @@ def convergence_estimates() -> Figure:
         ax.plot(np.arange(len(orders)) + 4, orders, "o", color=style.BLUE, alpha=0.55, mew=0)
     ax.axhline(1, color=style.GREY, lw=1, ls="--")
     ax.set_yscale("symlog", linthresh=1)
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.margins(y=0.1)
     ax.set(xlabel="Last of the four epochs", ylabel="Estimated order")
     ax.locator_params(axis="x", integer=True)
     return fig
