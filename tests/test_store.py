@@ -70,7 +70,7 @@ def test_the_shipped_records_are_complete_traceable_and_small():
     expected = {
         store.record_path(store.SHIPPED, e.name, replace(recipe, seed=seed))
         for e in EXPERIMENTS.values()
-        if e.default
+        if e.default or (store.SHIPPED / e.name).exists()
         for recipe in e.recipes
         for seed in range(e.seeds)
     }

@@ -1,0 +1,37 @@
+# The same packages as pyproject.toml; tests/test_project.py keeps the two lists in step.
+name: circuitbook
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11,<3.14
+  - pip
+  - make
+  - ffmpeg
+  - av>=14
+  - huggingface_hub>=0.30
+  - hypothesis>=6.100
+  - ipywidgets>=8.1
+  - joblib>=1.4
+  - jupyter-book>=1.0,<2
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - mypy>=1.15
+  - nbval>=0.11
+  - numba>=0.60
+  - numpy>=2.0
+  - pandas>=2.2
+  - pillow>=10
+  - playwright-python>=1.48
+  - pooch>=1.8
+  - pynwb>=3.0
+  - pytest>=8.2
+  - pytorch-cpu>=2.6
+  - ruff>=0.11
+  - safetensors>=0.5
+  - scikit-learn>=1.6
+  - scipy>=1.13
+  - torchvision>=0.21
+  - tqdm>=4.66
+  - pip:
+      - opencv-python>=4.8
+      - scenedetect>=0.7
+      - --editable .
