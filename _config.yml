@@ -24,6 +24,9 @@ sphinx:
   config:
     bibtex_reference_style: author_year
     html_static_path: [vendor, book/assets]
+    html_theme_options:
+      # The sidebar already has a search box.
+      navbar_persistent: []
     html_css_files: [book.css]
     mathjax_path: tex-svg-full.js
     # Sliders carry their own HTML, so pages need no widget scripts.

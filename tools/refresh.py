@@ -1,5 +1,7 @@
 """Rerun chapters, keep their text outputs, and rewrite the references of changed figures.
 
+Also redraws the README's picture.
+
 Usage: python tools/refresh.py [NOTEBOOK ...]   (default: every chapter)
 """
 
@@ -9,6 +11,9 @@ from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+
+from circuitbook.bowtie.figures.emergence import shapes
+from circuitbook.display import png
 
 ROOT = Path(__file__).resolve().parents[1]
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -37,3 +42,4 @@ if __name__ == "__main__":
         if ".ipynb_checkpoints" not in chapter.parts:
             print(chapter, file=sys.stderr)
             refresh(chapter)
+    (ROOT / "book" / "assets" / "shapes.png").write_bytes(png(shapes()))

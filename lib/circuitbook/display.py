@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets
-import numpy as np
 import pandas as pd
 from IPython.display import display
 from markdown_it import MarkdownIt
@@ -58,6 +57,7 @@ def _plate(name: str, body: str, caption: str) -> str:
 
 
 def _publish(markup: str, text: str, **more: Any) -> None:
+    markup = markup.replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
     # nbval compares the plain text, and that is all that a committed notebook keeps.
     display({**more, "text/html": markup, "text/plain": text}, raw=True)
 

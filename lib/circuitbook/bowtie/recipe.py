@@ -66,6 +66,6 @@ class Recipe:
 SYNTHETIC = Recipe()
 MNIST = Recipe("mnist", (1000, 1000, 1000), rate=3.8e-3, epochs=200, batch_size=512)
 ODOR = Recipe("odor", (500, 500, 2500), rate=4.6e-4)
-# Small enough to grow a bow-tie in seconds.
+# Small enough to collapse and recover in seconds. Its waist is slight, and depends on the seed.
 SMALL = Recipe(widths=(96, 96, 320), rate=1.95e-3, batch_size=128, train_size=100_000)
 FULL_SIZE = {recipe.task: recipe for recipe in (SYNTHETIC, MNIST, ODOR)}

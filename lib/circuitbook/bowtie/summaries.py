@@ -16,7 +16,7 @@ ACTIVE = grids.THRESHOLDS.index(metrics.ACTIVE_SD)
 TASK_NAMES = {"synthetic": "Synthetic", "mnist": "MNIST"}
 # Decimal places of each measure, and whether it is a percentage.
 FORMATS = {
-    "convergence_rate": (2, False),
+    "convergence_rate": (3, False),
     "train_accuracy": (2, True),
     "test_accuracy": (2, True),
     "standard_test_accuracy": (2, True),
@@ -67,7 +67,7 @@ def ours(recipe: Recipe, name: str) -> str:
     """Return a measure's mean and standard deviation over seeds, or the count of bow-ties."""
     if name != "outcome":
         sample = values(recipe, name)
-        return _text(name, sample) if sample.size else "diverged"
+        return _text(name, sample) if sample.size and np.isfinite(sample).all() else "undefined"
     outcomes = values(recipe, name).tolist()
     failures = [
         f"{outcomes.count(kind)} {kind}" for kind in sorted({*outcomes} - {"bow-tie", "no waist"})

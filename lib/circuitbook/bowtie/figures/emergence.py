@@ -117,5 +117,5 @@ def active_over_training(recipes: Sequence[Recipe] = CONDITIONS) -> Figure:
         bottom.set_xlabel("Epoch")
     axes[0, 0].set_ylabel("Active units")
     percent_axis(axes[1, 0], "Test accuracy")
-    axes[0, -1].legend()
+    fig.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return fig
