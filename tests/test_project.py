@@ -18,7 +18,7 @@ def test_conda_and_pip_install_the_same_packages():
     extras = [v for name, v in project["optional-dependencies"].items() if name != "benchmark"]
     *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     listed = {
-        re.sub("-(cpu|base|python)", "", entry).replace("pytorch", "torch")
+        re.sub("-(cpu|base)|(?<=playwright)-python", "", entry).replace("pytorch", "torch")
         for entry in (*conda, *pip["pip"])
         if ">=" in entry and not entry.startswith("python>")
     }

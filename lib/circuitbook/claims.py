@@ -26,7 +26,7 @@ class Finding:
 
     ours: str
     runs: int
-    holds: bool | None
+    holds: bool | np.bool | None
     reason: str = ""
 
     @property

@@ -100,7 +100,7 @@ def convergence_orders(accuracy: ArrayLike) -> np.ndarray:
     --------
     An error that halves at each epoch converges with order one:
 
-    >>> convergence_orders([0.5, 0.75, 0.875, 0.9375]).tolist()
+    >>> convergence_orders([0.5, 0.75, 0.875, 0.9375]).round(6).tolist()
     [1.0]
     """
     with np.errstate(divide="ignore", invalid="ignore"):

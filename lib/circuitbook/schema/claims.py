@@ -195,7 +195,7 @@ def _recorded_cells() -> Finding:
 def _recorded_lag() -> Finding:
     def judge(boundary: np.ndarray, event: np.ndarray) -> tuple[str, bool]:
         lag = 1000 * (event.mean() - boundary.mean())
-        return f"{lag:.0f} ms", 50 <= lag <= 150
+        return f"{lag:.0f} ms", bool(50 <= lag <= 150)
 
     return _recorded(judge)
 
@@ -389,14 +389,14 @@ def _keeps_drifting(name: str) -> Finding:
     moves = analysis.drift(analysis.align_steps(upper))
     early, late = moves[:, :3].mean(), moves[:, -3:].mean()
     ours = f"{early:.0%} a step early, {late:.0%} late"
-    return Finding(ours, len(moves), late > max(0.05, early / 2))
+    return Finding(ours, len(moves), late > max(0.05, float(early) / 2))
 
 
 def _widening(name: str, learner: int, rule: Callable[[float], bool]) -> Finding:
     width, relative = analysis.widening(stored("growth", input=name)["input_weight_quantiles"])
     ours = f"width × {spread(width[:, learner], 2)}"
     reason = f"Relative to the median weight, the factor is {relative[:, learner].mean():.2f}."
-    return Finding(ours, len(width), rule(width[:, learner].mean()), reason)
+    return Finding(ours, len(width), rule(float(width[:, learner].mean())), reason)
 
 
 @claim(
@@ -619,7 +619,7 @@ def _general() -> Finding:
     weights = stored("shuffled", input="change")["upper_weights"][:, ESSENCE, 0]
     exact = analysis.schema_error(weights) < 0.1
     ours = f"the schema appears in {exact.mean():.0%} of networks trained on shuffled labels"
-    return Finding(ours, len(exact), None)
+    return Finding(ours, len(exact), None, "The paper and this book both study a single task.")
 
 
 CLAIMS = tuple(_claims)

@@ -16,7 +16,7 @@ Inputs = NDArray[np.float32]
 def _normalised_blocks(footage: Footage) -> list[Inputs]:
     """Take square roots, so that a few strong channels cannot dominate; scale to unit length."""
     frames = np.sqrt(footage.embeddings.reshape(-1, sum(BLOCK_WIDTHS)))
-    blocks = np.split(frames, np.cumsum(BLOCK_WIDTHS)[:-1], axis=1)
+    blocks: list[np.ndarray] = np.split(frames, np.cumsum(BLOCK_WIDTHS)[:-1], axis=1)
     return [block / np.linalg.norm(block, axis=1, keepdims=True) for block in blocks]
 
 

@@ -43,9 +43,9 @@ def percent_axis(ax: Axes, label: str) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def silhouette(ax: Axes, active: Sequence[float], widths: Sequence[int]) -> None:
+def silhouette(ax: Axes, active: np.ndarray, widths: Sequence[int]) -> None:
     """Draw each layer as a column, with its active share filled from the middle."""
-    x, half = np.arange(3), np.asarray(active) / 2
+    x, half = np.arange(3), active / 2
     ax.bar(x, widths, 0.3, bottom=-np.asarray(widths) / 2, color="#EEEEEE")
     along = np.linspace(0, 1, 24)
     for left in (0, 1):

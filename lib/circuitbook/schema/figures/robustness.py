@@ -40,7 +40,7 @@ def one_pair() -> Figure:
 
 def concept_space(level: float, draws: int = 10) -> Figure:
     fig, panels = common.panels_by_learner(height=2.45, subplot_kw={"projection": "3d"})
-    grid = np.mgrid[-1:1:9j, -1:1:9j, -1:1:9j].reshape(3, -1).T
+    grid = (np.indices((9, 9, 9)) / 4 - 1).reshape(3, -1).T
     for name, learner, ax in panels:
         results = stored("noise-pair", input=name)
         first, (hidden, readout), (bias, readout_bias) = (
