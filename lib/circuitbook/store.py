@@ -88,9 +88,6 @@ class Record:
     def __iter__(self) -> Iterator[str]:
         return (name for name in self._archive if name != "about")
 
-    def keys(self) -> list[str]:
-        return list(self)
-
 
 def describe(recipe: Any) -> dict[str, Any]:
     """Return the fields that identify a recipe, whatever its seed.

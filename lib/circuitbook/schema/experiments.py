@@ -231,7 +231,7 @@ def stored(name: str, **changes: Any) -> dict[str, Any]:
     wanted = replace(experiment.recipes[0], **changes)
     listed = (r for r in experiment.recipes if replace(r, repeats=wanted.repeats) == wanted)
     records = store.load(experiment.name, next(listed, wanted))
-    return {key: _widened([record[key] for record in records]) for key in records[0].keys()}  # noqa: SIM118
+    return {key: _widened([record[key] for record in records]) for key in records[0]}
 
 
 def _widened(chunks: list[np.ndarray]) -> np.ndarray:
