@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -122,6 +123,62 @@ def test_planes_match_scikit_learns_balanced_svm(seed, width):
     )
 
 
+@pytest.mark.parametrize(
+    ("shape", "apart", "cost", "distort"),
+    [
+        ((700, 5), 0.5, 15, None),
+        ((700, 5), 8, 1000, None),
+        ((700, 200), 0.2, 15, None),
+        ((700, 1), 0, 1, None),
+        ((700, 3), 1, 1000, lambda x: np.sign(x)),
+        ((700, 3), 1, 1, lambda x: np.c_[x, x, np.ones(len(x))]),
+        ((700, 3), 1, 15, lambda x: 1e-3 * x),
+    ],
+)
+def test_a_long_tables_plane_is_libsvms(rng, shape, apart, cost, distort):
+    positive = np.arange(shape[0]) < 200
+    points = (distort or np.asarray)(rng.standard_normal(shape) + apart * positive[:, None])
+    svm = SVC(kernel="linear", C=cost, class_weight="balanced", tol=1e-6).fit(points, positive)
+    ours = Separator(points, cost).plane(positive, ~positive)
+    theirs = np.append(svm.coef_, svm.intercept_)
+
+    def objective(plane):
+        shortfall = np.maximum(0, 1 - (2 * positive - 1) * (points @ plane[:-1] + plane[-1]))
+        hinge = len(points) / 2 * (shortfall[positive].mean() + shortfall[~positive].mean())
+        return plane[:-1] @ plane[:-1] / 2 + cost * hinge
+
+    assert objective(ours) <= objective(theirs) * 1.001 + 1e-5 * cost
+    np.testing.assert_allclose(ours[:-1], theirs[:-1], atol=5e-3 * np.abs(theirs[:-1]).max())
+
+
+def test_a_long_table_gives_the_reference_network():
+    points, labels = make_blobs(900, 6, centers=3, cluster_std=4, random_state=5)
+    points = StandardScaler().fit_transform(points)
+    ours = EssenceClassifier().fit(points, labels).network_
+    reference = reference_essence(points, labels)
+    np.testing.assert_allclose(ours.weights[0], reference.weights[0], atol=0.02)
+    assert (ours.predict(points) == reference.predict(points)).mean() > 0.99
+
+
+def test_features_of_wildly_different_scales_are_still_parted(rng):
+    points = rng.standard_normal((2000, 4))
+    labels = points.sum(axis=1) > 0
+    points = np.c_[points, points[:, 0]] * [1e8, 1e4, 1, 1, 1e8] + 1e3
+    assert EssenceClassifier().fit(points, labels).score(points, labels) > 0.99
+
+
+def test_memory_grows_in_step_with_a_long_table():
+    def peak(size):
+        points, labels = make_blobs(size, 10, centers=2, cluster_std=9, random_state=0)
+        tracemalloc.start()
+        EssenceClassifier(refine=False).fit(points, labels)
+        _, highest = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return highest / points.nbytes
+
+    assert max(peak(3000), peak(30_000)) < 15
+
+
 def test_two_samples_are_parted_at_their_midpoint():
     first = np.array([True, False])
     plane = Separator(np.array([[3.0, 1], [1, 1]]), cost=15).plane(first, ~first)
@@ -146,7 +203,7 @@ def test_it_works_inside_scikit_learn():
         ({"n_subconcepts": 4}, np.eye(3), [0, 1, 2], "n_subconcepts == 4, must be <= 3"),
         ({"gain": 0}, np.eye(2), [0, 1], "gain must be a positive number"),
         ({"upper_cost": np.nan}, np.eye(2), [0, 1], "upper_cost must be a positive number"),
-        ({}, np.zeros((200_002, 1)), [0, 1] * 100_001, "at most 200,000"),
+        ({}, np.zeros((5000, 1)), np.arange(5000) % 500, "take at most 4,008"),
         ({"n_subconcepts": 3}, np.zeros((40_002, 1)), [0, 1] * 20_001, "cannot cluster"),
     ],
 )

@@ -21,15 +21,17 @@ from circuitbook.schema.svm import Separator
 if TYPE_CHECKING:
     import torch
 
-MAX_SAMPLES, MAX_CLUSTERED, MAX_SUBCONCEPTS = 200_000, 20_000, 500
+MAX_SAMPLES, MAX_CLUSTERED, MAX_SUBCONCEPTS = 10_000_000, 20_000, 500
+# Samples times differentiae: the first layer's activity, which training holds in memory.
+MAX_ACTIVITIES = 500_000_000
 
 
 class EssenceClassifier(ClassifierMixin, BaseEstimator):
     """A network of differentia, subconcept and concept neurons, each a linear SVM.
 
-    Training involves no randomness. It takes up to 200,000 samples and 500 subconcepts, and
-    up to 20,000 samples in a class when classes are divided. As for any SVM, features should
-    share a scale.
+    Training involves no randomness. It takes up to 10 million samples and 500 subconcepts, while
+    samples times differentiae stay under 500 million, and up to 20,000 samples in a class when
+    classes are divided. As for any SVM, features should share a scale.
 
     Parameters
     ----------
@@ -176,6 +178,11 @@ class EssenceClassifier(ClassifierMixin, BaseEstimator):
         size = n_classes if self.n_subconcepts is None else self.n_subconcepts
         most = min(n_samples, MAX_SUBCONCEPTS)
         check_scalar(size, "n_subconcepts", Integral, min_val=n_classes, max_val=most)
+        if n_samples * (pairs := size * (size - 1) // 2) > MAX_ACTIVITIES:
+            raise ValueError(
+                f"{size} classes or subconcepts take up to {pairs:,} differentiae, which is too "
+                f"many for {n_samples:,} samples; take at most {MAX_ACTIVITIES // pairs:,} of them"
+            )
         if size > n_classes and np.bincount(concept).max() > MAX_CLUSTERED:
             raise ValueError(
                 f"cannot cluster a class of over {MAX_CLUSTERED:,} samples; "
