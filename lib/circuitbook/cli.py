@@ -12,6 +12,10 @@ from pathlib import Path
 from typing import Any
 
 TASK_NAMES = ("synthetic", "mnist", "odor")
+EXTRAS = {
+    "films": ("av", "cv2", "huggingface_hub", "safetensors", "scenedetect", "torchvision"),
+    "recordings": ("pynwb",),
+}
 
 
 def _positive(text: str) -> int:
@@ -67,10 +71,37 @@ def build_parser() -> argparse.ArgumentParser:
         help="where records go (default: %(default)s)",
     )
 
+    reproduce.add_argument(
+        "--clips", type=Path, metavar="DIR", help="run Part II on a data set made by `clips`"
+    )
+
+    clips = commands.add_parser("clips", help="build and embed a data set for Part II")
+    clips.set_defaults(command=_clips)
+    clips.add_argument(
+        "films", type=Path, nargs="+", metavar="FILM", help="videos, or one CSV of labelled clips"
+    )
+    clips.add_argument("--out", type=Path, required=True, metavar="DIR", help="where it goes")
+    clips.add_argument(
+        "--height",
+        type=int,
+        choices=(180, 360, 720, 1080),
+        default=180,
+        help="of the embedded frames (default: %(default)s; the paper's: 1080)",
+    )
+    clips.add_argument("--encoding", default="utf-8-sig", help="of the CSV (default: UTF-8)")
+
+    boundaries = commands.add_parser("boundaries", help="list a film's soft and hard boundaries")
+    boundaries.set_defaults(command=_boundaries)
+    boundaries.add_argument("video", type=Path, metavar="VIDEO")
+    boundaries.add_argument(
+        "--out", type=Path, metavar="FILE", help="the BIDS events table (default: print it)"
+    )
+    boundaries.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
+
     claims = commands.add_parser("claims", help="list the papers' claims with our verdicts")
     claims.set_defaults(command=_claims)
 
-    for command in (train, reproduce):
+    for command in (train, reproduce, clips, boundaries):
         command.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
     for command in (train, claims):
         command.add_argument("--json", action="store_true", help="print JSON")
@@ -146,12 +177,17 @@ def _reproduce(args: argparse.Namespace) -> int:
     from circuitbook import sweep
     from circuitbook.devices import check_device
 
+    device = check_device(args.device)
+    if args.clips:
+        from circuitbook.schema import own_results
+
+        chosen = own_results.on_data_set(chosen, args.clips, args.out)
     written = sweep.reproduce(
         chosen or [experiment for experiment in EXPERIMENTS.values() if experiment.default],
         args.out,
         seeds=args.seeds,
         jobs=args.jobs or (cpu_count(only_physical_cores=True) if args.device == "cpu" else 1),
-        device=check_device(args.device),
+        device=device,
     )
     for path in written:
         print(path)
@@ -160,6 +196,46 @@ def _reproduce(args: argparse.Namespace) -> int:
         f"set CIRCUITBOOK_RESULTS to {args.out.resolve()}",
         file=sys.stderr,
     )
+    obstacles = list(own_results.obstacles(chosen, args.out)) if args.clips else []
+    for message, _ in obstacles:
+        print(message, file=sys.stderr)
+    return int(any(stops_experiment for _, stops_experiment in obstacles))
+
+
+def _clips(args: argparse.Namespace) -> int:
+    from circuitbook.devices import check_device
+    from circuitbook.schema import collect, data_sets, output
+
+    output.check_free([args.out / name for name in data_sets.FILES], "Choose another --out.")
+    options = {"height": args.height, "device": check_device(args.device), "progress": True}
+    data: data_sets.DataSet
+    if not any(path.suffix.lower() in (".csv", ".tsv", ".txt") for path in args.films):
+        data = collect.from_films(args.films, **options)
+    elif len(args.films) == 1:
+        data = collect.from_table(args.films[0], encoding=args.encoding, **options)
+    else:
+        raise ValueError("Give either films or one table of labelled clips.")
+    data_sets.save_data_set(data, args.out)
+    print(args.out)
+    print("To run Part II on it: circuitbook reproduce --clips DIR --out RESULTS", file=sys.stderr)
+    return 0
+
+
+def _boundaries(args: argparse.Namespace) -> int:
+    from circuitbook.devices import check_device
+    from circuitbook.schema import boundaries, output
+
+    if args.out:
+        output.check_free([args.out], "--overwrite replaces a file.", args.overwrite)
+        if args.out.exists() and args.out.samefile(args.video):
+            raise ValueError("--out names the video itself.")
+    found = boundaries.find_boundaries(args.video, check_device(args.device), progress=True)
+    table = boundaries.events_table(found)
+    if args.out:
+        output.write_whole({args.out: table.encode()}, args.overwrite)
+    else:
+        print(table, end="")
+    print(f"Boundaries found: {len(found)}", file=sys.stderr)
     return 0
 
 
@@ -186,7 +262,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         return args.command(args)
     except BrokenPipeError:
         return 141
-    except (ValueError, ArithmeticError, OSError, ModuleNotFoundError) as error:
+    except ImportError as error:
+        module = (error.name or "").partition(".")[0]
+        extras = [extra for extra, modules in EXTRAS.items() if module in modules]
+        advice = "".join(
+            f". This needs the `{extra}` extra: install circuitbook again as `circuitbook[{extra}]`"
+            f', or from a checkout with `pip install ".[{extra}]"`.'
+            for extra in extras
+        )
+        print(f"circuitbook: {error}{advice}", file=sys.stderr)
+        return 1
+    except (ValueError, ArithmeticError, OSError) as error:
         print(f"circuitbook: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""Read a table of numbers with a column of classes, as a spreadsheet saves it."""
+"""Read CSV tables as a spreadsheet saves them."""
 
 import csv
 import itertools
@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -47,14 +48,55 @@ def read_labelled(
     The header is the first line with a cell called `label`, which also settles the separator.
     Wholly empty rows and columns are skipped. Any other cell must be a number, or be ignored.
     """
+    with _opened(path, encoding) as file:
+        features, labels = _read_either_way(file, label, ignore, decimal)
+        _check_classes(labels, label)
+    return features, np.array(labels)
+
+
+def read_columns(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    encoding: str = "utf-8-sig",
+) -> list[tuple[int, dict[str, str]]]:
+    """Return each row's line number, and its text in the named columns of a CSV file.
+
+    The header is the first line that names the first `required` column. Those cannot be empty.
+    """
+    with _opened(path, encoding) as file:
+        separator, header_line = _find_header(file, required[0])
+        rows = _rows(file, separator, header_line)
+        header = next(rows)[1]
+        present = [name for name in optional if _key(name) in map(_key, header)]
+        columns = {name: _position(header, name) for name in (*required, *present)}
+        table = []
+        for line, cells in rows:
+            if any(cells[max(i for i, name in enumerate(header) if name) + 1 :]):
+                raise DataError(f"line {line} has a value beyond the header's last column.")
+            # An unclosed quote, even in a column of notes, swallows the rows below it.
+            if any(separator in cell.partition("\n")[2] for cell in cells):
+                raise DataError(f"a cell runs over several rows, to line {line}; close its quote.")
+            row = {name: "".join(cells[i : i + 1]) for name, i in columns.items()}
+            if empty := [name for name in required if not row[name]]:
+                raise DataError(f"line {line}, column {empty[0]!r} is empty.")
+            table.append((line, row))
+        if not table:
+            raise DataError("there are no rows under the header.")
+    return table
+
+
+@contextmanager
+def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
+    """Open a table, and put its name on any error in reading it."""
     if not path.is_file():
         raise DataError(f"{path}: there is no such file.")
     if path.stat().st_size > MAX_BYTES:
         raise DataError(f"{path}: a table can be {MAX_BYTES // 2**30} GiB at most.")
     try:
         with path.open(encoding=encoding, newline="") as file:
-            features, labels = _read_either_way(file, label, ignore, decimal)
-        _check_classes(labels, label)
+            yield file
     except UnicodeError as error:
         raise DataError(
             f"{path}: this is not text in the encoding {encoding.removesuffix('-sig')}. Save it as "
@@ -62,7 +104,6 @@ def read_labelled(
         ) from error
     except (DataError, LookupError) as error:
         raise DataError(f"{path}: {error}") from error
-    return features, np.array(labels)
 
 
 def _read_either_way(

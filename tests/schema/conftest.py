@@ -1,9 +1,11 @@
 import shutil
+import struct
 import subprocess
 
 import numpy as np
 import pytest
 
+from circuitbook.cli import main
 from circuitbook.datasets import data_folder
 from circuitbook.schema.experiments import Splits
 from circuitbook.schema.footage import load_footage
@@ -49,6 +51,31 @@ def embedder():
 
 
 @pytest.fixture(scope="session")
+def remembering_embedder(embedder):
+    """The real embedder, which sees each distinct picture only once in a session."""
+    known = {}
+
+    def embed(picture):
+        if (key := hash(picture.tobytes())) not in known:
+            known[key] = embedder([picture])[0]
+        return known[key]
+
+    return lambda pictures: np.array([embed(picture) for picture in pictures])
+
+
+@pytest.fixture
+def command(remembering_embedder, monkeypatch, capsys):
+    """Run ``circuitbook``, and return its exit status, its output and its messages."""
+    for module in ("boundaries", "collect"):
+        monkeypatch.setattr(f"circuitbook.schema.{module}.Embedder", lambda _: remembering_embedder)
+
+    def run(*arguments):
+        return main(list(map(str, arguments))), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
 def ffmpeg(tmp_path_factory):
     """Run ffmpeg in a temporary folder, and return the file that its last argument names."""
     if not shutil.which("ffmpeg"):
@@ -56,8 +83,12 @@ def ffmpeg(tmp_path_factory):
     folder = tmp_path_factory.mktemp("films")
 
     def run(arguments):
-        subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments.split()], cwd=folder, check=True)
-        return folder / arguments.split()[-1]
+        *options, name = arguments.split()
+        quickly = ["-threads", "1", "-preset", "veryfast"]
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-y", *options, *quickly, name], cwd=folder, check=True
+        )
+        return folder / name
 
     return run
 
@@ -69,3 +100,13 @@ def film(ffmpeg):
         "-f lavfi -i testsrc2=s=320x180:r=25:d=2 -f lavfi -i smptebars=s=320x180:r=25:d=2 "
         "-filter_complex concat=n=2 -pix_fmt yuv420p base.mp4"
     )
+
+
+@pytest.fixture(scope="session")
+def phone_film(film):
+    """The same film, with a flag that tells players to turn it by 90 degrees."""
+    # ffmpeg's option for this changed between versions, so write the track's matrix directly.
+    data, one = bytearray(film.read_bytes()), 0x10000
+    struct.pack_into(">5i", data, data.index(b"tkhd") + 44, 0, one, 0, -one, 0)
+    (flagged := film.with_name("phone.mp4")).write_bytes(data)
+    return flagged

@@ -77,8 +77,10 @@ def test_fully_biased_classes_share_no_film_and_still_do_not_leak(footage, rng):
 def test_one_film_cannot_make_hard_boundaries(footage, rng):
     with pytest.raises(TooFewCutsError, match="at least two films"):
         make_clips(footage, rng, footage.film == 0)
-    with pytest.raises(TooFewCutsError, match="add films"):
+    with pytest.raises(TooFewCutsError, match="at least two films"):
         clips.split_by_blocks(footage, rng, allowed=footage.film == 0)
+    with pytest.raises(TooFewCutsError, match="add films"):
+        clips.split_by_blocks(footage, rng, allowed=footage.film >= 3)
 
 
 @quick

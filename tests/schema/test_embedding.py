@@ -6,8 +6,9 @@ import torch
 from circuitbook.datasets import DataError
 from circuitbook.schema import embedding
 from circuitbook.schema.embedding import Embedder, embed_shots, fastest_precision, load_vgg16
-from circuitbook.schema.footage import CHANNELS, Shot, load_footage
+from circuitbook.schema.footage import CHANNELS, Shot
 from circuitbook.schema.photographs import example_clips
+from circuitbook.schema.video import Film
 from tests.schema.reference import reference_embedding
 
 PICTURES = list(example_clips()[:, 2])
@@ -35,7 +36,7 @@ def test_a_cpu_without_bfloat16_stays_in_float32(monkeypatch):
     assert fastest_precision("cpu") == torch.float32
 
 
-def test_each_frame_is_embedded_once_and_footage_survives_saving(film, tmp_path):
+def test_each_frame_is_embedded_once(film):
     seen = []
 
     def number_frames(pictures):
@@ -44,18 +45,15 @@ def test_each_frame_is_embedded_once_and_footage_survives_saving(film, tmp_path)
 
     shots = [Shot(film.name, 0, 9, 0.0, 0.36, "nothing"), Shot(film.name, 50, 100, 2.0, 2.0, "cut")]
     frames = np.array([shot.frames() for shot in shots])
-    made = embed_shots(shots, film.parent, number_frames)
+    made = embed_shots(Film(film), shots, number_frames)
     assert len(seen) == len(np.unique(frames)) < frames.size
-    np.testing.assert_array_equal(np.unique(frames)[made.embeddings[..., 0].astype(int)], frames)
-    made.save(tmp_path)
-    assert load_footage(tmp_path).shots == made.shots
-    np.testing.assert_array_equal(load_footage(tmp_path).embeddings, made.embeddings)
+    np.testing.assert_array_equal(np.unique(frames)[made[..., 0].astype(int)], frames)
 
 
 def test_the_shipped_embeddings_come_from_the_films(embedder, footage, raw_file):
     index = next(i for i, shot in enumerate(footage.shots) if shot.film == "sol_levante.mp4") + 2
-    folder = raw_file("films/sol_levante.mp4").parent
-    again = embed_shots([footage.shots[index]], folder, embedder).embeddings[0]
+    film = Film(raw_file("films/sol_levante.mp4"))
+    again = embed_shots(film, [footage.shots[index]], embedder)[0]
     assert cosines(again[:, -CHANNELS:], footage.embeddings[index, :, -CHANNELS:]).min() > 0.995
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from circuitbook.schema.footage import CLOSING, FRAMES_PER_SHOT, MIDDLE, OPENING, Footage
 from circuitbook.schema.network import Indices, Mask
@@ -16,7 +18,7 @@ FEWEST_PER_CLASS = 4
 
 
 class TooFewCutsError(ValueError):
-    """The shots cannot supply all three classes."""
+    """The data set cannot supply the clips that were asked for. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,20 @@ class Clips:
         return Clips(self.frames[which], self.labels[which])
 
 
+@dataclass(frozen=True, eq=False)
+class LabelledClips:
+    """Clips that were cut beforehand, and their embeddings, shape ``(n_clips, 4, 1472)``."""
+
+    files: tuple[str, ...]
+    labels: Indices
+    embeddings: NDArray[np.float32]
+
+    @property
+    def clips(self) -> Clips:
+        return Clips(np.arange(4 * len(self.labels)).reshape(-1, 4), self.labels)
+
+
+DataSet = Footage | LabelledClips
 Split = tuple[Clips, Clips]
 
 
@@ -58,6 +74,11 @@ def _shots_after_cuts(footage: Footage, allowed: Mask, scene_changes: bool = Tru
     return is_cut & allowed & np.roll(allowed, 1)
 
 
+def _quota(cuts: Indices) -> Indices:
+    """A splice joins two films, so no film may supply more clips than the others together."""
+    return np.minimum(cuts, cuts.sum() - cuts)
+
+
 def make_clips(
     footage: Footage,
     rng: np.random.Generator,
@@ -67,13 +88,11 @@ def make_clips(
     """Draw equally many NB, SB and HB clips from the allowed shots, in random order.
 
     Each film fills the same share of every class at each of the four frames, so that
-    recognising the film says nothing of the class. A splice joins two films, so no film
-    may fill more than half.
+    recognising the film says nothing of the class.
     """
     allowed = np.ones(len(footage.shots), bool) if allowed is None else allowed
     after_cut = _shots_after_cuts(footage, allowed, scene_changes)
-    quota = np.bincount(footage.film[after_cut], minlength=len(footage.films))
-    quota = np.minimum(quota, quota.sum() - quota)
+    quota = _quota(np.bincount(footage.film[after_cut], minlength=len(footage.films)))
     if quota.sum() < FEWEST_PER_CLASS:
         raise TooFewCutsError(
             f"these shots give only {quota.sum()} clips a class; hard boundaries join two "
@@ -123,6 +142,8 @@ def split_by_blocks(
 ) -> Split:
     """Hold out 25 s blocks of each film, then build clips inside each side."""
     allowed = np.ones(len(footage.shots), bool) if allowed is None else allowed
+    # If all the shots together fall short, this says why. It draws from a generator of its own.
+    build(footage, np.random.default_rng(0), allowed)
     for attempt in range(1000):
         period = (footage.onset + rng.uniform(0, BLOCK_SECONDS)) // BLOCK_SECONDS
         block = np.cumsum(
@@ -139,11 +160,25 @@ def split_by_blocks(
         # and grow less strict, since little footage may allow nothing close.
         if abs(len(test) / (len(train) + len(test)) - test_share) < 0.03 + attempt / 1000:
             return train, test
-    raise TooFewCutsError("the films have too few cuts to fill both sides of a split; add films")
+    raise TooFewCutsError(
+        "the films have too few cuts to fill both sides of a split by blocks of time; add films"
+    )
 
 
+@lru_cache(maxsize=1)
 def film_pairs(footage: Footage) -> list[tuple[int, int]]:
-    return list(combinations(range(len(footage.films)), 2))
+    """List the pairs of films that have cuts enough to test on, and leave enough to train on."""
+    after_cut = _shots_after_cuts(footage, np.ones(len(footage.shots), bool))
+    cuts = np.bincount(footage.film[after_cut], minlength=len(footage.films))
+    pairs = [
+        pair
+        for pair in combinations(range(len(cuts)), 2)
+        if _quota(cuts[list(pair)]).sum() >= FEWEST_PER_CLASS
+        and _quota(np.delete(cuts, pair)).sum() >= FEWEST_PER_CLASS
+    ]
+    if not pairs:
+        raise TooFewCutsError("holding out a pair of films needs four films with cuts")
+    return pairs
 
 
 def split_by_films(footage: Footage, rng: np.random.Generator, pair: tuple[int, int]) -> Split:
@@ -157,3 +192,21 @@ def split_with_leaks(footage: Footage, rng: np.random.Generator, test_share: flo
     clips = make_clips(footage, rng)
     n_test = 3 * round(test_share * len(clips) / 3)
     return clips[n_test:], clips[:n_test]
+
+
+def split_at_random(clips: Clips, rng: np.random.Generator, test_share: float = 0.15) -> Split:
+    """The paper's split of labelled clips: hold out the same share of each class."""
+    train, test = [], []
+    for label, name in enumerate(CLASSES):
+        members = rng.permutation(np.flatnonzero(clips.labels == label))
+        n_test = round(test_share * len(members))
+        if not 1 <= n_test <= len(members) - 2:
+            raise TooFewCutsError(f"there are too few {name} clips to fill both sides of a split")
+        train.append(members[n_test:])
+        test.append(members[:n_test])
+
+    def interleaved(classes: list[Indices]) -> Clips:
+        place = np.concatenate([np.arange(len(rows)) / len(rows) for rows in classes])
+        return clips[np.concatenate(classes)[place.argsort(kind="stable")]]
+
+    return interleaved(train), interleaved(test)

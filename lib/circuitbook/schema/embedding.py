@@ -1,7 +1,7 @@
-"""Turn frames into VGG-16 embeddings, and films into footage."""
+"""Turn frames into VGG-16 embeddings."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice, pairwise
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,11 @@ from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from torchvision.models.vgg import cfgs, make_layers
+from tqdm import tqdm
 
 from circuitbook.datasets import DataError
-from circuitbook.schema.footage import FRAMES_PER_SHOT, Footage, Shot
-from circuitbook.schema.video import Picture, find_cuts, read_frames
+from circuitbook.schema.footage import Shot
+from circuitbook.schema.video import FRAME_HEIGHT, Film, Picture
 
 WEIGHTS_REPOSITORY = "timm/vgg16.tv_in1k"
 WEIGHTS_REVISION = "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f"
@@ -29,8 +30,8 @@ def load_vgg16(weights: Path | None = None) -> torch.nn.Sequential:
         )
     except (LocalEntryNotFoundError, HfHubHTTPError) as error:
         raise DataError(
-            f"cannot download VGG-16 ({WEIGHTS_REPOSITORY}); connect to the network and "
-            "try again, or point HF_HOME at a cache that holds it"
+            f"cannot download VGG-16 ({WEIGHTS_REPOSITORY}, 553 MB, needed once); connect to the "
+            "network and try again, or point HF_HOME at a cache that holds it"
         ) from error
     network = make_layers(cfgs["D"])
     try:
@@ -60,7 +61,7 @@ class Embedder:
         self.network = load_vgg16().to(device, self.precision)
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         # A CPU is fastest on what fits in its cache, a GPU on what fills it.
-        self.batch_size = 64 if torch.device(device).type == "cuda" else 2
+        self.batch_pixels = (64 if torch.device(device).type == "cuda" else 2) * 320 * 180
 
     @torch.inference_mode()
     def feature_maps(self, pictures: Sequence[Picture]) -> list[torch.Tensor]:
@@ -79,29 +80,21 @@ class Embedder:
         return np.concatenate(list(self._batches(iter(pictures))))
 
     def _batches(self, pictures: Iterator[Picture]) -> Iterator[NDArray[np.float32]]:
-        while batch := list(islice(pictures, self.batch_size)):
+        for first in pictures:
+            size = max(1, self.batch_pixels // first[..., 0].size)
+            batch = [first, *islice(pictures, size - 1)]
             pooled = [maps.mean(dim=(2, 3)) for maps in self.feature_maps(batch)]
             yield torch.cat(pooled, dim=1).cpu().numpy()
 
 
-def find_shots(film: Path) -> list[Shot]:
-    """Divide a film at its detected cuts, leaving out shots too short to sample."""
-    cuts, times = find_cuts(film)
-    times.append(2 * times[-1] - times[-2])
-    shots: list[Shot] = []
-    for start, stop in pairwise([0, *cuts, len(times) - 1]):
-        if stop - start >= FRAMES_PER_SHOT:
-            follows = "cut" if shots and shots[-1].stop == start else "nothing"
-            onset, seconds = round(times[start], 3), round(times[stop] - times[start], 3)
-            shots.append(Shot(film.name, start, stop, onset, seconds, follows))
-    return shots
-
-
-def embed_shots(shots: Sequence[Shot], folder: Path, embedder: Embedder) -> Footage:
-    """Embed each frame that the shots need once, reading their films from ``folder``."""
-    embeddings = []
-    for film, its_shots in groupby(shots, key=lambda shot: shot.film):
-        frames = np.array([shot.frames() for shot in its_shots])
-        distinct, position = np.unique(frames, return_inverse=True)
-        embeddings.append(embedder(read_frames(folder / film, distinct.tolist()))[position])
-    return Footage(tuple(shots), np.concatenate(embeddings))
+def embed_shots(
+    film: Film,
+    shots: Sequence[Shot],
+    embedder: Embedder,
+    height: int = FRAME_HEIGHT,
+    progress: bool = False,
+) -> NDArray[np.float32]:
+    """Embed each frame that a film's shots need once; shape ``(n_shots, 8, 1472)``."""
+    distinct, position = np.unique([shot.frames() for shot in shots], return_inverse=True)
+    wanted = tqdm(distinct.tolist(), "Embedding", unit="frame", disable=not progress)
+    return embedder(film.pictures(wanted, height))[position]

@@ -1,12 +1,16 @@
 """Part II's experiments: their recipes, and a way to read what they stored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from circuitbook import store
+
+if TYPE_CHECKING:
+    from circuitbook.schema.data_sets import Fingerprint
 
 BOTH_INPUTS = ("concatenated", "change")
 # Records that hold both learners list them in this order.
@@ -33,6 +37,13 @@ FINE_NOISE_LEVELS = tuple(np.linspace(0, 1, 101).round(2).tolist())
 NOISE_KINDS = ("hidden", "additive", "input", "readout")
 NOISE_MODELS = (*LEARNERS, "gain-matched")
 STAGES = 4
+FILMS = ("big_buck_bunny", "tears_of_steel", "sintel", "caminandes_llama_drama", "sol_levante")
+# Where a folder of results keeps the reader's data set that they were computed on.
+OWN_CLIPS = "schema-clips"
+
+
+class NoResultError(store.StoreError):
+    """An experiment cannot run on the reader's data set, or has not been run on it."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,8 @@ class Splits:
 
     ``split`` is ``"blocks"``, ``"within scenes"`` (blocks, without cuts that change scene),
     ``"films"`` or ``"leaky"``. ``shuffled`` is the share of training labels that are permuted,
-    and ``bias`` the share of each class that comes from films of its own.
+    and ``bias`` the share of each class that comes from films of its own. ``clips`` names a
+    reader's data set; without it, the recipe is for the book's films.
     """
 
     input: str = "concatenated"
@@ -51,6 +63,7 @@ class Splits:
     shuffled: float = 0.0
     bias: float = 0.0
     seed: int = 0
+    clips: "Fingerprint | None" = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -75,6 +88,14 @@ class Distilling(Splits):
 @dataclass(frozen=True)
 class Subject:
     number: int
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Judging:
+    """A network trained on all the book's films, or ``without`` one of them."""
+
+    without: str | None = None
     seed: int = 0
 
 
@@ -213,24 +234,64 @@ EXPERIMENTS = (
         "robustness:remove_channels",
         _for_both_inputs(Splits(repeats=1000, test_share=0.2)),
     ),
+    _experiment(
+        "judge",
+        "The essence network of `circuitbook boundaries`, and five that each lack a film",
+        "judge:train_judge",
+        (Judging(), *(Judging(f"{film}.mp4") for film in FILMS)),
+    ),
+    _experiment(
+        "whole-films",
+        "`circuitbook boundaries` on each film, by the network that lacks it; needs the films",
+        "judge:judge_whole_film",
+        tuple(Judging(f"{film}.mp4") for film in FILMS),
+        default=False,
+    ),
 )
 
 
+def own_clips() -> "Fingerprint | None":
+    """Return the data set of the results in ``CIRCUITBOOK_RESULTS``, if it is a reader's own."""
+    folder = store.result_folders()[0] / OWN_CLIPS
+    return _fingerprint(folder.absolute()) if folder.exists() else None
+
+
 @cache
+def _fingerprint(folder: Path) -> "Fingerprint":
+    from circuitbook.schema.data_sets import Fingerprint, load_data_set
+
+    return Fingerprint.of(load_data_set(folder))
+
+
 def stored(name: str, **changes: Any) -> dict[str, Any]:
     """Return an experiment's results, with splits along the first axis of each array.
 
-    ``changes`` say how the wanted recipe differs from the experiment's first.
+    ``changes`` say how the wanted recipe differs from the experiment's first. The results are
+    those of `own_clips`, if there are any; ``clips=None`` asks for the book's films regardless.
 
     Examples
     --------
     >>> stored("scores", input="change", model="logistic")["confusion"].shape
     (100, 3, 3)
     """
+    clips = changes.pop("clips") if "clips" in changes else own_clips()
     experiment = next(e for e in EXPERIMENTS if e.name == f"schema-{name}")
     wanted = replace(experiment.recipes[0], **changes)
     listed = (r for r in experiment.recipes if replace(r, repeats=wanted.repeats) == wanted)
-    records = store.load(experiment.name, next(listed, wanted))
+    recipe = replace(next(listed, wanted), clips=clips)
+    return _joined(experiment.name, recipe, store.result_folders()[0])
+
+
+@cache
+def _joined(experiment: str, recipe: Splits, folder: Path) -> dict[str, Any]:
+    if recipe.clips and not any(store.record_path(folder, experiment, recipe).parent.glob("*.npz")):
+        raise NoResultError(
+            f"This has not been run on your data set: `circuitbook reproduce {experiment} "
+            "--clips DIR --out RESULTS` does that."
+        )
+    records = store.load(experiment, recipe)
+    if reasons := [record["obstacle"] for record in records if "obstacle" in record]:
+        raise NoResultError(f"This cannot run on your data set, because {reasons[0]}.")
     return {key: _widened([record[key] for record in records]) for key in records[0]}
 
 
@@ -251,6 +312,11 @@ def stored_subjects() -> list[store.Record]:
 def how_to_recompute(*names: str) -> str:
     """Say which command remakes some stored results, and how long it took."""
     chosen = [e for e in EXPERIMENTS if e.name.removeprefix("schema-") in names]
+    if clips := own_clips():
+        return (
+            f"**The stored results on this page are from your own data set ({clips}).** The prose, "
+            "the captions and the live cells are still about the book's films."
+        )
     records = [record for e in chosen for r in e.recipes for record in store.load(e.name, r)]
     minutes = max(1, round(sum(record.about["cpu_seconds"] for record in records) / 60))
     command = " ".join(["circuitbook reproduce", *(e.name for e in chosen)])

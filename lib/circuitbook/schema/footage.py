@@ -1,7 +1,7 @@
 """The shots of some films, with eight embedded frames for each."""
 
 import csv
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -38,7 +38,7 @@ class Shot:
     def frames(self) -> list[int]:
         """Pick two frames from the opening, four around the midpoint and two from the close."""
         length = self.stop - self.start
-        span = min(round(SPAN_SECONDS * length / self.seconds), length // 3)
+        span = round(min(SPAN_SECONDS * length / max(self.seconds, SPAN_SECONDS), length // 3))
         first, middle, last = self.start, self.start + length // 2, self.stop - 1
         around_middle = [middle - 1 - span, middle - 1, middle, middle + span]
         return [first, first + span, *around_middle, last - span, last]
@@ -68,17 +68,9 @@ class Footage:
     def follows(self) -> NDArray[np.str_]:
         return np.array([shot.follows for shot in self.shots])
 
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "shots.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(field.name for field in fields(Shot))
-            writer.writerows(astuple(shot) for shot in self.shots)
-        np.savez_compressed(folder / "embeddings.npz", pooled=self.embeddings.astype(np.float16))
-
 
 def read_table(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8") as file:
+    with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 

@@ -1,96 +1,117 @@
-"""Decode a film, trim its black bars and find its cuts, one frame at a time."""
+"""Read a film's frames as a player shows them, without black bars and at one size."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
-from scenedetect import FrameTimecode
-from scenedetect.detectors import AdaptiveDetector
 
 from circuitbook.datasets import DataError
+from circuitbook.schema.containers import check_whole, damaged, open_film
 
 Picture = NDArray[np.uint8]
-Area = tuple[slice, slice]
 
-FRAME_WIDTH, FRAME_HEIGHT = 320, 180
+FRAME_HEIGHT = 180
 BLACK_LEVEL = 24
+SAMPLE_SECONDS, ENOUGH_KEY_FRAMES = 0.5, 20
 
 
-def decode(path: Path) -> Iterator[av.VideoFrame]:
-    """Yield a film's frames in the order a player shows them."""
-    decoded = 0
-    try:
-        with av.open(str(path)) as container:
-            if not container.streams.video:
-                raise DataError(f"{path} has no video stream; choose a file with a picture")
-            for frame in container.decode(video=0):
-                yield frame
-                decoded += 1
-    except av.FFmpegError as error:
-        raise DataError(
-            f"cannot read {path} past frame {decoded} ({error.strerror}); "
-            "check that the file exists and is a complete video"
-        ) from error
+class Film:
+    """A video file that has been checked for damage. Each reading decodes it afresh."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+        self.seconds = check_whole(self.path)
+        with open_film(self.path) as (_, stream):
+            self.interval = 1 / float(stream.guessed_rate or 25)
+            self._size = round(stream.width * (stream.sample_aspect_ratio or 1)), stream.height
+        self._reformatter = VideoReformatter()
+
+    def frames(self, keys_only: bool = False) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Yield each frame with its time, in seconds from the first frame."""
+        time, before = -self.interval, None
+        with open_film(self.path) as (container, stream):
+            stream.thread_type = "AUTO"
+            stream.codec_context.skip_frame = "NONKEY" if keys_only else "DEFAULT"
+            try:
+                # Ogg repeats a frame by an empty packet, which its decoder rejects.
+                packets = (p for p in container.demux(stream) if p.size or p.pts is None)
+                for frame in (frame for packet in packets for frame in stream.decode(packet)):
+                    if frame.is_corrupt and not keys_only:
+                        raise damaged(self.path, max(time, 0), "a frame is incomplete")
+                    # AVI stamps frames in the order stored, which is not the order shown.
+                    stamp = frame.dts if container.format.name == "avi" else frame.pts
+                    # Raw streams have no stamps, and those of joined recordings start again.
+                    if before is None or stamp is None or stamp < before:
+                        time += self.interval
+                    else:
+                        time += float((stamp - before) * (stream.time_base or 0))
+                    before = stamp
+                    yield time, frame
+            except av.FFmpegError as error:
+                # A reading of every frame follows, and can say better where the damage is.
+                if not keys_only:
+                    raise damaged(self.path, max(time, 0), str(error.strerror)) from error
+
+    def picture(self, frame: av.VideoFrame, height: int = FRAME_HEIGHT) -> Picture:
+        """Return a frame as it is embedded: RGB, shape ``(height, 16 / 9 * height, 3)``."""
+        return standard_frame(self._upright(frame)[self._survey[0]], height)
+
+    def pictures(self, wanted: Iterable[int], height: int = FRAME_HEIGHT) -> Iterator[Picture]:
+        """Yield the wanted frames, which are numbered from zero and never go backwards."""
+        frames, index = self.frames(), -1
+        for number in wanted:
+            while index < number:
+                if (timed := next(frames, None)) is None:
+                    raise DataError(f"{self.path} ends before frame {number}.")
+                index, (_, frame) = index + 1, timed
+            yield self.picture(frame, height)
+
+    @property
+    def is_monochrome(self) -> bool:
+        return self._survey[1]
+
+    def _upright(self, frame: av.VideoFrame) -> Picture:
+        """Return RGB pixels that are square, and turned as a player would turn them."""
+        pixels = self._reformatter.reformat(frame, *self._size, "rgb24").to_ndarray()
+        return np.rot90(np.asarray(pixels, np.uint8), round(frame.rotation / 90))
+
+    @cached_property
+    def _survey(self) -> tuple[tuple[slice, slice], bool]:
+        """Find the rows and columns that are not black bars, and whether there is no colour."""
+        # Key frames decode on their own, which spares a pass through a long film.
+        for keys_only in (True, False):
+            rows = columns = np.zeros(1)
+            seen, due, colour = 0, 0.0, 0.0
+            for time, frame in self.frames(keys_only):
+                if time >= due:
+                    pixels = np.ascontiguousarray(self._upright(frame))
+                    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+                    rows = np.maximum(rows, grey.mean(axis=1))
+                    columns = np.maximum(columns, grey.mean(axis=0))
+                    colour += np.ptp(pixels[::8, ::8], axis=2).mean()
+                    seen, due = seen + 1, time + SAMPLE_SECONDS
+            if seen >= ENOUGH_KEY_FRAMES:
+                break
+        if not seen:
+            raise damaged(self.path, 0, "no frame can be decoded")
+        return (_lit(rows), _lit(columns)), bool(colour / seen < 2)
 
 
-def upright(frame: av.VideoFrame) -> Picture:
-    """Return RGB pixels, shape ``(height, width, 3)``, turned as a player would turn them."""
-    pixels = np.asarray(frame.to_ndarray(format="rgb24"), dtype=np.uint8)
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+def _lit(levels: NDArray[np.floating]) -> slice:
+    lit = np.flatnonzero(levels > BLACK_LEVEL)
+    return slice(int(lit[0]), int(lit[-1]) + 1) if lit.size else slice(None)
 
 
-def picture_area(path: Path, every: int = 12) -> Area:
-    """Find the rows and columns that are not black bars."""
-    rows = columns = np.zeros(1)
-    for index, frame in enumerate(decode(path)):
-        if index % every == 0:
-            grey = cv2.cvtColor(upright(frame), cv2.COLOR_RGB2GRAY)
-            rows = np.maximum(rows, grey.mean(axis=1))
-            columns = np.maximum(columns, grey.mean(axis=0))
-    lit_rows, lit_columns = (np.flatnonzero(level > BLACK_LEVEL) for level in (rows, columns))
-    if not (lit_rows.size and lit_columns.size):
-        return slice(None), slice(None)
-    return slice(lit_rows[0], lit_rows[-1] + 1), slice(lit_columns[0], lit_columns[-1] + 1)
-
-
-def standard_frame(picture: Picture) -> Picture:
+def standard_frame(picture: Picture, height: int = FRAME_HEIGHT) -> Picture:
     """Crop the centre to 16:9 and resize it, so that shape cannot give away the film."""
-    height, width = picture.shape[:2]
-    scale = min(height / FRAME_HEIGHT, width / FRAME_WIDTH)
-    top = round((height - scale * FRAME_HEIGHT) / 2)
-    left = round((width - scale * FRAME_WIDTH) / 2)
-    centre = picture[top : height - top, left : width - left]
-    resized = cv2.resize(centre, (FRAME_WIDTH, FRAME_HEIGHT), interpolation=cv2.INTER_AREA)
+    width, (rows, columns) = round(height * 16 / 9), picture.shape[:2]
+    scale = min(rows / height, columns / width)
+    top, left = round((rows - scale * height) / 2), round((columns - scale * width) / 2)
+    centre = picture[top : max(rows - top, top + 1), left : max(columns - left, left + 1)]
+    resized = cv2.resize(centre, (width, height), interpolation=cv2.INTER_AREA)
     return np.asarray(resized, dtype=np.uint8)
-
-
-def read_frames(path: Path, wanted: Collection[int]) -> Iterator[Picture]:
-    """Yield the wanted frames (zero-based) once each, in film order, at the standard size."""
-    area, missing = picture_area(path), set(wanted)
-    for index, frame in enumerate(decode(path)):
-        if index in missing:
-            missing.remove(index)
-            yield standard_frame(upright(frame)[area])
-        if not missing:
-            return
-    raise DataError(f"{path} ends before frame {min(missing)}; is it the film that was listed?")
-
-
-def find_cuts(path: Path) -> tuple[list[int], list[float]]:
-    """Return the first frame after each cut, and every frame's time in seconds."""
-    area, detector = picture_area(path), AdaptiveDetector(min_scene_len=6)
-    cuts: list[FrameTimecode] = []
-    times = []
-    for index, frame in enumerate(decode(path)):
-        times.append(frame.time)
-        bgr = cv2.cvtColor(standard_frame(upright(frame)[area]), cv2.COLOR_RGB2BGR)
-        # The detector counts frames, so the rate that it is told is immaterial.
-        cuts += detector.process_frame(FrameTimecode(index, fps=24.0), bgr)
-    if not cuts:
-        raise DataError(
-            f"found no cuts in {path}; soft boundaries need an edited film with several shots"
-        )
-    return [cut.frame_num for cut in cuts], [time - times[0] for time in times]

@@ -1,15 +1,18 @@
 """Accuracy, errors and what they rest on."""
 
+from itertools import cycle
+from typing import cast
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from circuitbook.schema.analysis import CHANCE, accuracy, scores
 from circuitbook.schema.clips import CLASSES
-from circuitbook.schema.experiments import BIASES, CANDIDATE_INPUTS, Splits, stored
+from circuitbook.schema.experiments import BIASES, CANDIDATE_INPUTS, Splits, own_clips, stored
 from circuitbook.schema.figures import common
 from circuitbook.schema.figures.common import LEARNER_COLOURS, LEARNER_NAMES
 from circuitbook.schema.figures.task import film_title
-from circuitbook.schema.footage import load_footage
+from circuitbook.schema.footage import Footage
 from circuitbook.schema.runs.trial import Trial
 from circuitbook.style import BLUE, GREEN, GREY, INK, PALE, PURPLE, SKY, figure
 
@@ -46,32 +49,34 @@ def confusions() -> Figure:
 
 
 def biased_classes(bias: float) -> Figure:
-    footage, clips = load_footage(), Trial(Splits(bias=bias), 0).train_clips
-    fig, (left, right) = figure(1, 2, height=3.4, width_ratios=(1, 1.25))
-    counts = np.zeros((len(footage.films), 3))
-    np.add.at(counts, (footage.film[clips.shots[:, 1]], clips.labels), 300 / len(clips))
-    colours = (SKY, INK, GREEN, GREY, PALE)
-    for film, share, top, colour in zip(
-        footage.films, counts, counts.cumsum(0), colours, strict=True
-    ):
-        left.bar(CLASSES, share, bottom=top - share, color=colour, label=film_title(film))
-    left.set(title="Film of the frame before the boundary", ylabel="Clips (%)", ylim=(0, 100))
     curves = {
         "change": (BLUE, 3, 83),
         "concatenated": (PURPLE, 3, 52),
         "single frame": (INK, 72, 42),
     }
+    runs = {name: np.transpose([scores(input=name, bias=b) for b in BIASES]) for name in curves}
+    trial = Trial(Splits(bias=bias, clips=own_clips()), 0)
+    footage, clips = cast(Footage, trial.data), trial.train_clips
+    fig, (left, right) = figure(1, 2, height=3.4, width_ratios=(1, 1.25))
+    counts = np.zeros((len(footage.films), 3))
+    np.add.at(counts, (footage.film[clips.shots[:, 1]], clips.labels), 300 / len(clips))
+    colours = cycle((SKY, INK, GREEN, GREY, PALE))
+    for film, share, top in zip(footage.films, counts, counts.cumsum(0), strict=True):
+        # Between two dollar signs, Matplotlib would read a reader's file name as mathematics.
+        label = film_title(film).replace("$", r"\$")
+        left.bar(CLASSES, share, bottom=top - share, color=next(colours), label=label)
+    left.set(title="Film of the frame before the boundary", ylabel="Clips (%)", ylim=(0, 100))
     for name, (colour, x, y) in curves.items():
-        runs = np.transpose([scores(input=name, bias=level) for level in BIASES])
-        common.band(right, 100 * np.array(BIASES), common.mean_and_sd(runs), colour, alpha=0.12)
-        right.plot(100 * bias, 100 * runs[:, BIASES.index(bias)].mean(), "o", color=colour, ms=7)
+        levels, now = 100 * np.array(BIASES), runs[name][:, BIASES.index(bias)]
+        common.band(right, levels, common.mean_and_sd(runs[name]), colour, alpha=0.12)
+        right.plot(100 * bias, 100 * now.mean(), "o", color=colour, ms=7)
         right.text(x, y, name.capitalize(), color=colour, va="top")
     right.axhline(PAPER_ACCURACY[0], color=GREY, linestyle="--", linewidth=1)
     right.text(3, PAPER_ACCURACY[0] + 1, "The paper's accuracy", color=GREY)
     common.mark_chance(right)
     right.set(title="Essence network", ylim=(20, 100), ylabel="Test accuracy (%)")
     right.set_xlabel("Clips drawn from the class's own films (%)")
-    common.legend_below(fig, left)
+    common.legend_below(fig, left, ncols=5)
     return fig
 
 

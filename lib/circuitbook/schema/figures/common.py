@@ -1,6 +1,7 @@
 """Colours, names and small drawings that several chapters share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from circuitbook.display import say
 from circuitbook.schema.analysis import CHANCE
 from circuitbook.schema.clips import CLASSES
+from circuitbook.schema.experiments import NoResultError
 from circuitbook.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, VERMILION, figure
 
 CLASS_COLOURS = (GREEN, BLUE, VERMILION)
@@ -17,6 +20,15 @@ LEARNER_NAMES, LEARNER_COLOURS = ("Essence", "Backprop"), (PURPLE, ORANGE)
 INPUT_TITLES = {"concatenated": "Concatenated input (the paper's)", "change": "Change input"}
 CASES = [(name, learner) for name in INPUT_TITLES for learner in range(2)]
 DIFFERENTIAE = ("NB|SB", "NB|HB", "SB|HB")
+
+
+@contextmanager
+def if_computed() -> Iterator[None]:
+    """Where a reader's data set gives no result to show, say why in its place."""
+    try:
+        yield
+    except NoResultError as error:
+        say(str(error))
 
 
 def panels_by_input(rows: int = 1, **options: Any) -> tuple[Figure, Any, list[tuple[str, Any]]]:

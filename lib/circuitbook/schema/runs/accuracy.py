@@ -1,5 +1,6 @@
 """How well each model does the task, and on which input."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from circuitbook.schema.backprop import MAX_EPOCHS, train_backprop
-from circuitbook.schema.clips import split_by_blocks
+from circuitbook.schema.clips import DataSet, Split
 from circuitbook.schema.experiments import CANDIDATE_INPUTS, Scoring, Splits
-from circuitbook.schema.footage import load_footage
 from circuitbook.schema.runs.trial import (
     Examples,
     Trial,
@@ -73,21 +73,20 @@ def score(recipe: Scoring, trial: Trial) -> Values:
     return {"confusion": test.confusion(model), "train_accuracy": half(train.accuracy(model))}
 
 
-def choose_input(trial: Trial) -> str:
-    """Pick the input that does best on inner splits of the training shots alone."""
-    footage = load_footage()
-    allowed = np.isin(np.arange(len(footage.shots)), trial.train_clips.shots)
-    inner = [split_by_blocks(footage, trial.rng, 0.3, allowed) for _ in range(INNER_SPLITS)]
+def choose_input(data: DataSet, divide: Callable[[float], Split]) -> str:
+    """Pick the input that does best on inner splits of the training side alone."""
+    inner = [divide(0.3) for _ in range(INNER_SPLITS)]
 
     def total_accuracy(name: str) -> float:
-        return sum(present(name, b).accuracy(train_essence(present(name, a))) for a, b in inner)
+        sides = ([present(name, side, data) for side in split] for split in inner)
+        return sum(test.accuracy(train_essence(train)) for train, test in sides)
 
     return max(CANDIDATE_INPUTS, key=total_accuracy)
 
 
 @repeated
 def best_input(recipe: Splits, trial: Trial) -> Values:
-    chosen = CANDIDATE_INPUTS.index(choose_input(trial))
+    chosen = CANDIDATE_INPUTS.index(choose_input(trial.data, trial.divide))
     sides = (trial.examples(name) for name in CANDIDATE_INPUTS)
     confusions = [test.confusion(train_essence(train)) for train, test in sides]
     return {"chosen": chosen, "confusion": confusions[chosen], "candidates": confusions}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from circuitbook.schema.clips import HB, NB
+from circuitbook.schema.clips import HB, NB, TooFewCutsError
 from circuitbook.schema.dandi import fetch_subject
 from circuitbook.schema.experiments import Splits, Subject
 from circuitbook.schema.network import Network
@@ -21,7 +21,10 @@ def _by_class(network: Network, probes: Examples) -> list[np.ndarray]:
 def probe_units(recipe: Splits, trial: Trial) -> Values:
     """Axes: learner, unit, class and, for the single probes, clip."""
     train, test = trial.examples()
-    networks, whole = trial.train_both(train), train + test
+    whole = train + test
+    if np.bincount(whole.labels).min() < PROBES_PER_CLASS:
+        raise TooFewCutsError(f"probing takes {PROBES_PER_CLASS} clips of each class")
+    networks = trial.train_both(train)
     drawn = [trial.rng.permutation(np.sum(whole.labels == c))[:PROBES_PER_CLASS] for c in range(3)]
     probes = np.array(
         [[a[rows] for a, rows in zip(_by_class(n, whole), drawn, strict=True)] for n in networks]

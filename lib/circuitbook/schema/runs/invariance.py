@@ -5,9 +5,9 @@ from itertools import accumulate
 import numpy as np
 
 from circuitbook.schema.backprop import train_backprop
-from circuitbook.schema.clips import split_by_blocks
+from circuitbook.schema.clips import Clips
 from circuitbook.schema.experiments import GROWTH_FRACTIONS, STAGES, Construction, Splits
-from circuitbook.schema.footage import CHANNELS, load_footage
+from circuitbook.schema.footage import CHANNELS
 from circuitbook.schema.network import Network
 from circuitbook.schema.runs.trial import (
     Examples,
@@ -54,13 +54,11 @@ def grow(recipe: Splits, trial: Trial) -> Values:
 
 def _stages(trial: Trial) -> list[Examples]:
     """Divide the training side into sets of clips that share no shot."""
-    footage, stages = load_footage(), []
-    unused = np.isin(np.arange(len(footage.shots)), trial.train_clips.shots)
+    stages: list[Clips] = []
     for left in range(STAGES, 1, -1):
-        rest, stage = split_by_blocks(footage, trial.rng, 1 / left, unused)
-        unused[stage.shots] = False
+        rest, stage = trial.divide(1 / left, taken=stages)
         stages.append(stage)
-    return [present(trial.recipe.input, some) for some in (*stages, rest)]
+    return [present(trial.recipe.input, some, trial.data) for some in (*stages, rest)]
 
 
 @repeated
