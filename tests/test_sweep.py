@@ -7,8 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from circuitbook import store, sweep
+from circuitbook.bowtie.experiments import OUTLINE
+from circuitbook.bowtie.recipe import Recipe
 from tests.toy_experiment import Toy, experiment, run
 
 
@@ -18,6 +21,26 @@ def test_more_seeds_add_to_what_is_there(tmp_path):
     added = sweep.reproduce([toy], tmp_path)
     assert [store.Record(path).seed for path in added] == [1, 1, 2, 2]
     assert sweep.reproduce([toy], tmp_path) == []
+
+
+def test_seeds_count_from_the_recipes_own(tmp_path):
+    written = sweep.reproduce([experiment(Toy(seed=100), seeds=2)], tmp_path)
+    assert [store.Record(path).seed for path in written] == [100, 101]
+
+
+def test_seeds_trained_together_fill_the_gaps_with_the_same_records(tmp_path):
+    recipe = Recipe(widths=(20, 20, 20), start="glorot", epochs=2, train_size=2000)
+    small = store.Experiment("small", "", OUTLINE, (recipe,), seeds=5, stacks=True)
+    alone = sweep.reproduce([small], tmp_path / "alone")
+    sweep.reproduce([small], tmp_path / "stacked", seeds=1)
+    jobs = sweep.missing([small], tmp_path / "stacked", together=3)
+    assert [[r.seed for r in recipes] for _, recipes in jobs] == [[1, 2], [3, 4]]
+
+    stacked = sweep.reproduce([small], tmp_path / "stacked", together=3)
+
+    for ours, theirs in zip(map(store.Record, stacked), map(store.Record, alone[1:]), strict=True):
+        assert ours.seed == theirs.seed
+        assert ours["accuracy"] == pytest.approx(theirs["accuracy"], abs=0.002)
 
 
 def test_a_killed_parallel_sweep_resumes_with_nothing_lost_or_redone(tmp_path):

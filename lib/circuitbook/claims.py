@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+VERDICTS = ("reproduced", "differs", "untestable")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -52,6 +54,8 @@ class Claim:
         Applies that rule to the stored results.
     chapter
         The chapter that shows the evidence, such as ``"bowtie/emergence"``.
+    figure
+        The name of the figure or table there that shows it.
     """
 
     id: str
@@ -61,6 +65,7 @@ class Claim:
     rule: str
     measure: Callable[[], Finding]
     chapter: str
+    figure: str = ""
 
     def evaluate(self) -> dict[str, Any]:
         """Return the claim and our finding as one JSON-ready row."""
@@ -76,7 +81,29 @@ class Claim:
             "rule": self.rule,
             "reason": finding.reason,
             "chapter": self.chapter,
+            "figure": self.figure,
         }
+
+
+Measure = Callable[[], Finding]
+
+
+class Ledger(list[Claim]):
+    """One paper's claims. `part` is its folder of chapters, and `cited` its name in a citation."""
+
+    def __init__(self, part: str, cited: str) -> None:
+        super().__init__()
+        self.part, self.cited = part, cited
+
+    def claim(
+        self, id: str, place: str, statement: str, *, paper: str, rule: str, figure: str = ""
+    ) -> Callable[[Measure], None]:
+        """Register the measurement that this decorates. `id` is a chapter, a slash and a name."""
+        chapter, name = id.split("/")
+        where = (f"{self.part}-{name}", f"{self.cited}, {place}")
+        return lambda measure: self.append(
+            Claim(*where, statement, paper, rule, measure, f"{self.part}/{chapter}", figure)
+        )
 
 
 def spread(values: ArrayLike, digits: int = 1, *, percent: bool = False) -> str:

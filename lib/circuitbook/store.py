@@ -38,11 +38,13 @@ class Experiment:
     recipes
         Frozen dataclasses with a ``seed`` field.
     seeds
-        How many seeds of each recipe the book ships, counted from 0.
+        How many seeds of each recipe the book ships, counted from the recipe's own.
     default
         Whether ``circuitbook reproduce`` runs it when no experiment is named.
     precision
         The floating-point type that the experiment computes in.
+    stacks
+        Whether the function instead takes a list of seeds of one recipe, and returns a list.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Experiment:
     seeds: int
     default: bool = True
     precision: str = "float32"
+    stacks: bool = False
 
 
 class Record:

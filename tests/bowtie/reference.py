@@ -4,8 +4,8 @@ import torch
 
 
 class Reference:
-    def __init__(self, network, recipe):
-        self.recipe = recipe
+    def __init__(self, network, recipe, feedback=None):
+        self.recipe, self.feedback = recipe, feedback
         self.weights = [w.cpu().double().clone().requires_grad_() for w in network.weights]
         self.biases = [b.cpu().double().clone().requires_grad_() for b in network.biases]
         self.parameters = self.weights + self.biases
@@ -15,14 +15,23 @@ class Reference:
         self.clip()
 
     def clip(self):
-        if self.recipe.constrained:
-            for weight in self.weights[:3]:
-                weight.data[weight < 0] = 0
+        if not self.recipe.constrained:
+            return
+        for matrix in self.recipe.clipped or (1, 2, 3):
+            weight = self.weights[matrix - 1].data
+            signs = torch.ones(len(weight), 1)
+            if matrix > 1 and (count := round(len(weight) * (self.recipe.inhibitory or 0))):
+                signs[-count:] = -1
+            weight[weight * signs < 0] = 0
 
     def activity(self, stimuli):
         layers = [stimuli.cpu().double()]
         for index, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             drive = layers[-1] @ weight + bias
+            if self.feedback is not None:
+                # The same value, but its gradient reaches the layer below through other weights.
+                detour = layers[-1] @ self.feedback.weights[index].double()
+                drive = layers[-1].detach() @ weight + bias + (detour - detour.detach())
             layers.append(drive.relu() if index < 3 or self.recipe.readout == "relu" else drive)
         return layers[1:]
 
@@ -35,6 +44,9 @@ class Reference:
         self.steps += 1
         rate = self.recipe.rate * (1 - 0.999**self.steps) ** 0.5 / (1 - 0.9**self.steps)
         for i, gradient in enumerate(gradients):
+            if self.recipe.optimiser == "sgd":
+                self.parameters[i].data -= self.recipe.rate * gradient
+                continue
             self.means[i] = 0.9 * self.means[i] + 0.1 * gradient
             self.squares[i] = 0.999 * self.squares[i] + 0.001 * gradient**2
             self.parameters[i].data -= rate * self.means[i] / (self.squares[i].sqrt() + 1e-7)

@@ -52,6 +52,14 @@ def test_the_pruned_module_takes_raw_features_and_stays_non_negative():
     assert np.array_equal(model.predict_proba(features), before)
 
 
+def test_a_rare_class_is_learned_before_training_stops():
+    features = np.random.default_rng(0).normal(size=(20_000, 5))
+    labels = features[:, 0] - features[:, 1] > 4
+    model = NonNegativeMLPClassifier(random_state=0).fit(features, labels)
+    assert labels.mean() < 0.004
+    assert model.predict(features[labels]).mean() > 0.5
+
+
 def test_a_silent_network_is_announced():
     with pytest.warns(ConvergenceWarning, match="silent"):
         NonNegativeMLPClassifier(rate=3.0, epochs=30, random_state=0).fit(

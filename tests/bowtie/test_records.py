@@ -34,12 +34,12 @@ def test_a_whole_run_begins_as_stored(recipe, request):
 
 def test_a_new_record_has_the_stored_measures_and_shapes():
     stored = records(Recipe())[0]
-    new = recording.whole_run(Recipe(train_size=256), "cpu")
+    new = recording.whole_runs([Recipe(train_size=256)], "cpu")[0]
     assert {k: np.shape(v) for k, v in new.items()} == {k: np.shape(stored[k]) for k in stored}
 
 
 def test_a_diverged_run_is_recorded_as_that():
-    new = recording.whole_run(Recipe(constrained=False, rate=1e30, train_size=1024), "cpu")
+    new = recording.whole_runs([Recipe(constrained=False, rate=1e30, train_size=1024)], "cpu")[0]
     assert new["outcome"] == "diverged"
     assert "active_units" not in new
 

@@ -15,9 +15,9 @@ from torch.nn.functional import cross_entropy
 from circuitbook.bowtie import products, training
 from circuitbook.bowtie.network import Network
 from circuitbook.bowtie.recipe import Recipe
-from circuitbook.bowtie.runs import train
+from circuitbook.bowtie.runs import train, train_together, training_data
 from circuitbook.bowtie.sparse import Sparse, compress
-from circuitbook.bowtie.tasks import Samples, make_task
+from circuitbook.bowtie.tasks import make_task
 from circuitbook.bowtie.training import Trainer
 from tests.bowtie.reference import Reference
 
@@ -73,6 +73,87 @@ def test_losses_and_weights_follow_the_reference(route, constrained, weights, re
         loss = cross_entropy(trainer.step(stimuli, labels), labels)
         assert float(loss) == pytest.approx(float(reference.step(stimuli, labels)), rel=1e-8)
     assert_all_close(network.weights + network.biases, reference.parameters, 1e-7)
+
+
+VARIANTS = [
+    {"clipped": (2,)},
+    {"clipped": (1, 3), "start": "glorot"},
+    {"inhibitory": 0.3},
+    {"start": "calm"},
+    {"start": "sparse"},
+    {"optimiser": "sgd", "start": "glorot"},
+    {"feedback": "paper"},
+    {"feedback": "glorot", "start": "glorot"},
+]
+
+
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_each_variant_follows_the_reference(route, variant):
+    recipe = replace(SMALL, rate=0.01, **variant)
+    network, feedback = start(recipe), None
+    network.biases[0][::2] = -100  # silent input units, for the route that skips them
+    if recipe.feedback:
+        feedback = Network.initial(
+            replace(recipe, start=recipe.feedback), 50, 100, "cpu", "feedback"
+        )
+    reference, trainer = Reference(network, recipe, feedback), Trainer(network, recipe)
+    for step in range(25):
+        trainer.step(*batch(64, step))
+        reference.step(*batch(64, step))
+    assert_all_close(network.weights + network.biases, reference.parameters, 1e-7)
+
+
+def test_cooling_lowers_the_rate_over_the_last_epochs():
+    recipe = replace(SMALL, start="glorot", optimiser="sgd", train_size=64, epochs=4, cooling=0.75)
+    stimuli, labels = training_data([make_task(recipe)], "cpu")
+    network = start(recipe)
+    reference, trainer = Reference(network, recipe), Trainer(network, recipe)
+    for share in (1, 1, 2 / 3, 1 / 3):
+        reference.recipe = replace(recipe, rate=share * recipe.rate)
+        reference.step(stimuli, labels)
+        trainer.epoch(stimuli.double(), labels)
+    assert_all_close(network.weights + network.biases, reference.parameters, 1e-9)
+
+
+def test_under_dales_principle_each_unit_keeps_one_sign():
+    w1, w2, w3, _ = train(replace(SMALL, inhibitory=0.25, rate=0.02)).network.weights
+    assert w1.min() == 0
+    assert [int((w < 0).any(1).sum()) for w in (w2, w3)] == [10, 9]
+    assert not any(((w < 0).any(1) & (w > 0).any(1)).any() for w in (w2, w3))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("variant", [{}, {"constrained": False}, *VARIANTS], ids=str)
+def test_a_stack_of_seeds_learns_as_they_do_alone(variant, device):
+    recipes = [replace(SMALL, seed=seed, **variant) for seed in (5, 1, 8)]
+    stimuli, labels = training_data([make_task(recipe) for recipe in recipes], device)
+    stack = Trainer(Network.stack([start(recipe, device=device) for recipe in recipes]), *recipes)
+    members = stack.network.members()
+    history = [stack.epoch(stimuli.double(), labels) for _ in range(2)]
+
+    for index, recipe in enumerate(recipes):
+        alone = Trainer(start(recipe), recipe)
+        for epochs in history:
+            (expected,) = alone.epoch(stimuli[index].cpu().double(), labels[index].cpu())
+            assert epochs[index] == pytest.approx(expected, rel=1e-8)
+        ours, theirs = members[index], alone.network
+        assert_all_close(ours.weights + ours.biases, theirs.weights + theirs.biases, 1e-7)
+
+
+def test_a_seed_that_diverges_leaves_the_rest_of_its_stack_alone():
+    def spoil_seed_1(run):
+        if run.recipe.seed == 1 and run.history:
+            run.network.biases[2][0] = np.nan
+
+    recipes = [replace(SMALL, seed=seed, epochs=3) for seed in range(3)]
+    clean, spoiled = train_together(recipes), train_together(recipes, watch=spoil_seed_1)
+    assert [(run.diverged, len(run.history)) for run in spoiled] == [(0, 3), (1, 1), (0, 3)]
+    assert [run.history for run in spoiled[::2]] == [run.history for run in clean[::2]]
+
+
+def test_only_seeds_of_one_recipe_train_together():
+    with pytest.raises(ValueError, match="only in their seeds"):
+        train_together([SMALL, replace(SMALL, rate=0.5)])
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -160,10 +241,9 @@ def test_a_weight_clipped_to_zero_grows_again():
 
 def test_an_epoch_sees_each_sample_once_and_reports_their_mean():
     recipe = replace(SMALL, start="glorot", rate=1e-30, batch_size=7)
-    samples = make_task(recipe).train
+    stimuli, labels = map(torch.from_numpy, make_task(recipe).train)
     network = start(recipe)
-    epoch = Trainer(network, recipe).epoch(samples)
-    stimuli, labels = map(torch.from_numpy, samples)
+    (epoch,) = Trainer(network, recipe).epoch(stimuli.double(), labels)
     reference = Reference(network, recipe)
     assert epoch.loss == pytest.approx(float(reference.gradients(stimuli, labels)[0]))
     assert epoch.accuracy == float(
@@ -202,10 +282,9 @@ def test_divergence_is_reported_with_no_unit_counts(widths):
 
 def test_stimuli_that_are_not_finite_count_as_divergence():
     recipe = Recipe(train_size=512)
-    stimuli, labels = make_task(recipe).train
-    stimuli[3, 4] = np.nan
-    with pytest.raises(training.DivergenceError):
-        Trainer(start(recipe, torch.float32), recipe).epoch(Samples(stimuli, labels))
+    task = make_task(recipe)
+    task.train.stimuli[3, 4] = np.nan
+    assert train(recipe, task=task).diverged
 
 
 def test_the_published_rate_is_reported_as_silent():

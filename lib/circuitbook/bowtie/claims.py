@@ -1,13 +1,12 @@
 """The checkable statements of Liu et al., each with the rule that decides it."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from circuitbook.bowtie import grids, metrics, paper
-from circuitbook.bowtie.experiments import PUBLISHED_RATE, glorot, records, unconstrained
-from circuitbook.bowtie.recipe import MNIST, SYNTHETIC, Recipe
+from circuitbook.bowtie.experiments import PUBLISHED_RATE, SIZES, glorot, records, unconstrained
+from circuitbook.bowtie.recipe import FULL_SIZE, MNIST, ODOR, SYNTHETIC, Recipe
 from circuitbook.bowtie.summaries import (
     ACTIVE,
     TASK_NAMES,
@@ -16,15 +15,18 @@ from circuitbook.bowtie.summaries import (
     by_output_width,
     compare,
     condition,
+    epochs_to_learn,
     first_epoch,
     ours,
     published,
     values,
 )
-from circuitbook.claims import Claim, Finding, spread
+from circuitbook.claims import Finding, Ledger, spread
 
-CLAIMS: list[Claim] = []
+CLAIMS = Ledger("bowtie", "Liu et al.")
+claim = CLAIMS.claim
 FREE = unconstrained(SYNTHETIC)
+NO_FORMULA = "The paper gives no formula, and the usual one swings wildly between epochs."
 OUR_DEFINITION = "The paper does not define this measure, so the definition is ours."
 
 # For each cell of Tables 1 and 2: the rule in words, and its absolute and relative tolerance.
@@ -45,8 +47,7 @@ HEADLINES = ("outcome", "test_accuracy", "active_units")
 def table_cell(recipe: Recipe, name: str) -> Finding:
     theirs, runs = paper.TABLES[recipe.task, recipe.constrained][name], len(records(recipe))
     if name == "convergence_rate":
-        reason = "The paper gives no formula, and the usual one swings wildly between epochs."
-        return Finding(ours(recipe, name), runs, None, reason)
+        return Finding(ours(recipe, name), runs, None, NO_FORMULA)
     if name == "outcome":
         holds = np.mean(values(recipe, name) == ("bow-tie" if theirs else "no waist")) > 0.5
     else:
@@ -56,38 +57,23 @@ def table_cell(recipe: Recipe, name: str) -> Finding:
 
 
 def _add_cell(recipe: Recipe, name: str, id: str, setting: str, chapter: str) -> None:
-    CLAIMS.append(
-        Claim(
-            id=f"bowtie-{id}-{name.replace('_', '-')}",
-            source=f"Liu et al., Table {1 if recipe.constrained else 2}",
-            statement=f"{paper.MEASURES[name]}: {TASK_NAMES[recipe.task]}, {setting}",
-            paper=published(recipe, name),
-            rule=CELL_RULES[name][0],
-            measure=partial(table_cell, recipe, name),
-            chapter=f"bowtie/{chapter}",
-        )
-    )
-
-
-def claim(
-    id: str, place: str, statement: str, *, paper: str, rule: str
-) -> Callable[[Callable[[], Finding]], None]:
-    """Register a measurement. `id` is the chapter, a slash and a name."""
-    chapter, name = id.split("/")
-    source = f"Liu et al., {place}"
-    return lambda measure: CLAIMS.append(
-        Claim(f"bowtie-{name}", source, statement, paper, rule, measure, f"bowtie/{chapter}")
-    )
+    claim(
+        f"{chapter}/{id}-{name.replace('_', '-')}",
+        f"Table {1 if recipe.constrained else 2}",
+        f"{paper.MEASURES[name]}: {TASK_NAMES[recipe.task]}, {setting}",
+        paper=published(recipe, name),
+        rule=CELL_RULES[name][0],
+        figure=f"{chapter}-{recipe.task}" if chapter == "generality" else f"{chapter}-table",
+    )(partial(table_cell, recipe, name))
 
 
 for _name in ("test_accuracy", "outcome"):
     _add_cell(PUBLISHED_RATE, _name, "as-published", "at the published rate of 0.1", "methods")
-for _recipe in (SYNTHETIC, FREE, MNIST, unconstrained(MNIST)):
+for _recipe in (r for task in FULL_SIZE.values() for r in (task, unconstrained(task))):
     _id, _setting = f"{_recipe.task}-{condition(_recipe)}", f"{condition(_recipe)}, at our rate"
     for _name in CELL_RULES:
-        _add_cell(
-            _recipe, _name, _id, _setting, "emergence" if _name in HEADLINES else "generality"
-        )
+        _early = _name in HEADLINES and _recipe.task != "odor"
+        _add_cell(_recipe, _name, _id, _setting, "emergence" if _early else "generality")
 for _recipe in (glorot(SYNTHETIC), glorot(MNIST)):
     for _name in HEADLINES:
         _add_cell(_recipe, _name, f"{_recipe.task}-glorot", condition(_recipe), "emergence")
@@ -99,6 +85,7 @@ for _recipe in (glorot(SYNTHETIC), glorot(MNIST)):
     "Training leaves fewer connections, and stronger ones.",
     paper="shown, not quantified",
     rule="Over 10% of W1 to W3 ends near zero, and the rest averages more than its starting 0.105.",
+    figure="bowtie-weights",
 )
 def _sparser_and_stronger() -> Finding:
     sparsity, (inputs, hidden, outputs) = values(SYNTHETIC, "sparsity"), SYNTHETIC.widths
@@ -109,15 +96,45 @@ def _sparser_and_stronger() -> Finding:
 
 
 @claim(
+    "emergence/few-hidden-units-respond",
+    "Fig. 2D",
+    "After training, few hidden units respond, and nearly all output units do.",
+    paper="shown, not quantified",
+    rule="On average under half of the hidden units are active, and over 80% of the output units.",
+    figure="bowtie-activity",
+)
+def _few_hidden_units_respond() -> Finding:
+    _, hidden, outputs = (values(SYNTHETIC, "active_units") / SYNTHETIC.widths).T
+    text = f"{spread(hidden, 0, percent=True)} and {spread(outputs, 0, percent=True)}"
+    return Finding(text, len(hidden), hidden.mean() < 0.5 and outputs.mean() > 0.8)
+
+
+@claim(
     "mechanism/collapse",
-    "Fig. 3B",
+    "Fig. 3A–B",
     "The untrained network gives one answer to a whole batch.",
     paper="all 256 stimuli",
     rule="One class takes over 90% of a batch, on average.",
+    figure="bowtie-collapse",
 )
 def _collapse() -> Finding:
     share = first_epoch(SYNTHETIC, "top_class_share")[:, 0]
     return Finding(spread(share, percent=True), len(share), bool(share.mean() > 0.9))
+
+
+@claim(
+    "mechanism/one-column",
+    "Fig. 3C",
+    "At first, p − y is positive for that one class and negative for the others.",
+    paper="shown, not quantified",
+    rule="That class holds over 90% of the positive error, on average.",
+    figure="bowtie-collapse",
+)
+def _one_column() -> Finding:
+    p = first_epoch(SYNTHETIC, "first_p").astype(float)
+    positive = np.maximum(p - np.eye(p.shape[2])[first_epoch(SYNTHETIC, "labels")], 0).sum(axis=1)
+    share = positive.max(axis=1) / positive.sum(axis=1)
+    return Finding(spread(share, percent=True), len(share), share.mean() > 0.9)
 
 
 @claim(
@@ -126,6 +143,7 @@ def _collapse() -> Finding:
     "The error that first reaches the output layer is positive on average.",
     paper="above 0",
     rule="Its mean is positive before training, in every seed.",
+    figure="bowtie-gain",
 )
 def _positive_error() -> Finding:
     error = values(SYNTHETIC, "checkpoint_ungated_error_mean")[:, 0, 2]
@@ -139,6 +157,7 @@ def _positive_error() -> Finding:
     paper="argued, not quantified",
     rule="The paper's error is larger at the input than at the output layer, at the median step "
     "of the first 300, and by twice the factor of an unconstrained network with the same start.",
+    figure="bowtie-gain",
 )
 def _amplified() -> Finding:
     clipped, free = (
@@ -155,6 +174,7 @@ def _amplified() -> Finding:
     "The weights into and out of the hidden layer fall during the first epoch.",
     paper="argued, not quantified",
     rule="The means of W2 and W3 are lower after one epoch, in every seed.",
+    figure="bowtie-first-epoch",
 )
 def _weights_fall() -> Finding:
     means = values(SYNTHETIC, "checkpoint_mean_weight")
@@ -169,6 +189,7 @@ def _weights_fall() -> Finding:
     "The back-propagated error shrinks as training goes on.",
     paper="shown, not quantified",
     rule="The paper's error is smaller at the end than at the start, in all three layers.",
+    figure="bowtie-errors",
 )
 def _error_fades() -> Finding:
     rms = values(SYNTHETIC, "checkpoint_ungated_error_rms")
@@ -184,6 +205,7 @@ def _error_fades() -> Finding:
     paper="counts fall, then hold",
     rule="On average, neither the input nor the hidden count rises by 25 (5% of the layer) "
     "from an earlier low.",
+    figure="bowtie-active",
 )
 def _stay_inactive() -> Finding:
     active = values(SYNTHETIC, "checkpoint_active")[:, :, ACTIVE, :2]
@@ -198,6 +220,7 @@ def _stay_inactive() -> Finding:
     "The constraint lowers the wiring cost.",
     paper="p < 0.001",
     rule="Summed over all weights, the cost is lower with p < 0.001 in Welch's test.",
+    figure="bowtie-wiring",
 )
 def _cheaper_wiring() -> Finding:
     costs = [values(recipe, "wiring_cost") for recipe in (SYNTHETIC, FREE)]
@@ -212,6 +235,7 @@ def _cheaper_wiring() -> Finding:
     "The saving in wiring is about a third.",
     paper="33% in the text; 61% in the tables",
     rule="Summed over all weights, the saving is within 10 points of a third.",
+    figure="bowtie-wiring",
 )
 def _a_third_lower() -> Finding:
     total, active = (
@@ -228,6 +252,7 @@ def _a_third_lower() -> Finding:
     "Inactive units can be removed.",
     paper="argued, not tested",
     rule="Replacing them by their means costs under one point of accuracy, on average.",
+    figure="bowtie-pruned",
 )
 def _removable() -> Finding:
     accuracy = values(SYNTHETIC, "pruned_accuracy")
@@ -242,6 +267,7 @@ def _removable() -> Finding:
     "Removing a share of the hidden layer costs more than the same share of either neighbour.",
     paper="shown, not quantified",
     rule="Averaged over shares and seeds, accuracy is lowest after hidden lesions.",
+    figure="bowtie-lesions",
 )
 def _hidden_lesions() -> Finding:
     accuracy = values(SYNTHETIC, "lesion_by_share")[:, :, 1:].mean(axis=2)
@@ -255,6 +281,7 @@ def _hidden_lesions() -> Finding:
     "Accuracy stays high when Gaussian noise is added.",
     paper="86%",
     rule="None.",
+    figure="bowtie-damage",
 )
 def _noise() -> Finding:
     accuracy = values(SYNTHETIC, "noise_accuracy")
@@ -270,6 +297,7 @@ def _noise() -> Finding:
     "Hiding 30% of the features halves the accuracy.",
     paper="50%",
     rule="With those features set to zero, our mean is within 10 points of the paper's.",
+    figure="bowtie-damage",
 )
 def _occlusion() -> Finding:
     accuracy = values(SYNTHETIC, "occlusion_accuracy")[:, grids.OCCLUDED_SHARES.index(0.3)]
@@ -283,10 +311,27 @@ def _occlusion() -> Finding:
     "The bow-tie forms whatever the seed.",
     paper="in all that were tried",
     rule="Every seed of the synthetic task forms one.",
+    figure="bowtie-sizes",
 )
 def _seeds() -> Finding:
     formed = bow_ties(SYNTHETIC)
     return Finding(ours(SYNTHETIC, "outcome"), len(formed), bool(formed.all()))
+
+
+@claim(
+    "robustness/sizes",
+    "§2.4, S1",
+    "The bow-tie forms whatever the network's size.",
+    paper="in all that were tried",
+    rule="Most seeds form one at each size that we tried, at the rate chosen for 500 units.",
+    figure="bowtie-sizes",
+)
+def _sizes() -> Finding:
+    formed = {width: bow_ties(recipe) for width, recipe in SIZES.items()}
+    text = "; ".join(f"{width} units: {f.sum()} of {len(f)}" for width, f in formed.items())
+    reason = "The main text does not say which sizes the paper tried."
+    holds = all(f.mean() > 0.5 for f in formed.values())
+    return Finding(text, sum(map(len, formed.values())), holds, reason)
 
 
 @claim(
@@ -295,6 +340,7 @@ def _seeds() -> Finding:
     "The bow-tie survives pruning.",
     paper="in all that were tried",
     rule="Most seeds meet the rule for a bow-tie with the weakest 40% of W1 to W3 set to zero.",
+    figure="bowtie-damage",
 )
 def _pruning() -> Finding:
     at = grids.PRUNED_SHARES.index(0.4)
@@ -317,6 +363,7 @@ def _across_widths(runs: np.ndarray, form: str) -> str:
     "A wider output layer leaves far fewer hidden units active.",
     paper="shown, not quantified",
     rule="The mean at 1,000 output units is under two thirds of that at 100.",
+    figure="bowtie-widths",
 )
 def _waist_narrows() -> Finding:
     hidden = by_output_width(SYNTHETIC, "active_units")[..., 1]
@@ -330,6 +377,7 @@ def _waist_narrows() -> Finding:
     "The number of active input units hardly depends on the output layer's width.",
     paper="about 140",
     rule="Each width's mean is within 25% of the mean over widths.",
+    figure="bowtie-widths",
 )
 def _input_steady() -> Finding:
     inputs = by_output_width(SYNTHETIC, "active_units")[..., 0]
@@ -343,6 +391,7 @@ def _input_steady() -> Finding:
     "Without the constraint, neither count depends on that width.",
     paper="shown, not quantified",
     rule="For both layers, each width's mean is within 25% of the mean over widths.",
+    figure="bowtie-widths",
 )
 def _control_steady() -> Finding:
     active = by_output_width(FREE, "active_units")[..., :2]
@@ -357,8 +406,83 @@ def _control_steady() -> Finding:
     "The non-negative network's accuracy hardly depends on that width.",
     paper="shown, not quantified",
     rule="The widths' means lie within 2 points of each other.",
+    figure="bowtie-widths",
 )
 def _accuracy_steady() -> Finding:
     accuracy = by_output_width(SYNTHETIC, "test_accuracy")
     holds = bool(np.ptp(accuracy.mean(axis=0)) <= 0.02)
     return Finding(_across_widths(accuracy, ".1%"), accuracy.size, holds)
+
+
+@claim(
+    "robustness/convergence-steady",
+    "Fig. 4B, right",
+    "The convergence rate hardly depends on that width.",
+    paper="a slope of −0.0004 a unit",
+    rule="None.",
+    figure="bowtie-widths",
+)
+def _convergence_steady() -> Finding:
+    rates = by_output_width(SYNTHETIC, "convergence_rate")
+    return Finding(_across_widths(rates, ".2f"), rates.size, None, NO_FORMULA)
+
+
+def _narrow_and_learned(recipe: Recipe) -> Finding:
+    hidden = values(recipe, "active_units")[:, 1] / recipe.widths[1]
+    met = (hidden < 0.25) & (values(recipe, "test_accuracy") >= metrics.LEARNED_ACCURACY)
+    return Finding(f"{spread(hidden, 0, percent=True)} are active", len(met), met.mean() > 0.5)
+
+
+for _recipe, _panel in ((MNIST, "C"), (ODOR, "D")):
+    claim(
+        f"generality/{_recipe.task}-few-hidden-units",
+        f"Fig. 4{_panel}",
+        f"Few hidden units stay active: {TASK_NAMES[_recipe.task]}.",
+        paper=f"{paper.TABLES[_recipe.task, True]['active_units'][1] / _recipe.widths[1]:.0%}",
+        rule="Most seeds learn the task with under a quarter of their hidden units active.",
+        figure=f"bowtie-{_recipe.task}-activity",
+    )(partial(_narrow_and_learned, _recipe))
+
+
+@claim(
+    "discussion/cause",
+    "title, §5",
+    "Non-negativity causes the bow-tie.",
+    paper="with it, yes; without it, no",
+    rule="On the synthetic task most constrained networks form one, and most networks that "
+    "differ in nothing else do not.",
+    figure="bowtie-tasks",
+)
+def _cause() -> Finding:
+    text = f"with it, {ours(SYNTHETIC, 'outcome')}; without it, {ours(FREE, 'outcome')}"
+    holds = bow_ties(SYNTHETIC).mean() > 0.5 > bow_ties(FREE).mean()
+    return Finding(text, len(records(SYNTHETIC)) + len(records(FREE)), holds)
+
+
+@claim(
+    "discussion/every-task",
+    "§4",
+    "The bow-tie forms whatever the task.",
+    paper="on all three",
+    rule="Most seeds form one on each task, at our rates.",
+    figure="bowtie-tasks",
+)
+def _every_task() -> Finding:
+    text = "; ".join(f"{TASK_NAMES[task]}: {ours(r, 'outcome')}" for task, r in FULL_SIZE.items())
+    formed = [bow_ties(recipe) for recipe in FULL_SIZE.values()]
+    return Finding(text, sum(map(len, formed)), all(f.mean() > 0.5 for f in formed))
+
+
+@claim(
+    "discussion/converges-faster",
+    "§4",
+    "The constrained network converges faster.",
+    paper="argued, not quantified",
+    rule="On the synthetic task it reaches 95% of its final test accuracy in fewer epochs, on "
+    "average, than the unconstrained network with the same start.",
+    figure="bowtie-tasks",
+)
+def _converges_faster() -> Finding:
+    clipped, free = epochs_to_learn(SYNTHETIC), epochs_to_learn(FREE)
+    text = f"{spread(clipped)} epochs against {spread(free)}"
+    return Finding(text, len(clipped), clipped.mean() < free.mean())

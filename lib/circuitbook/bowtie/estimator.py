@@ -3,11 +3,12 @@
 import math
 import warnings
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from scipy.stats import entropy
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
@@ -16,14 +17,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from circuitbook.bowtie import measure
-from circuitbook.bowtie.recipe import Recipe
+from circuitbook.bowtie.recipe import Recipe, Start
 from circuitbook.bowtie.runs import train
 from circuitbook.bowtie.tasks import Samples, Task
-from circuitbook.bowtie.training import DivergenceError
 from circuitbook.devices import check_device
 
-# Unless told otherwise, train for at least this many epochs and this many steps.
-MIN_EPOCHS, MIN_STEPS = 40, 1500
+# Unless told otherwise, train for both this many epochs and this many steps, or down to this loss.
+EPOCHS, STEPS, GOOD_ENOUGH = 40, 600, 0.03
 
 
 class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
@@ -39,11 +39,14 @@ class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
     constrained
         Whether to keep the first three weight matrices non-negative.
     start
-        ``"glorot"``, clipped if constrained, or ``"paper"`` for U(0.01, 0.2).
+        How weights are first drawn, as in `Recipe`. ``"paper"`` is U(0.01, 0.2).
     rate
         Adam's learning rate.
     epochs
-        Passes over the data. By default 40, or as many more as make 1,500 steps.
+        Passes over the data. By default 40, or as many more as make 600 steps, stopping sooner
+        if the loss falls under 0.03 (less, where one class dominates).
+    cooling
+        The share of the epochs, at the end, over which the rate falls towards zero.
     batch_size
         Samples in each step.
     random_state
@@ -70,9 +73,10 @@ class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
         widths: tuple[int, int, int] = (64, 64, 64),
         *,
         constrained: bool = True,
-        start: Literal["paper", "glorot"] = "glorot",
-        rate: float = 2e-3,
+        start: Start = "sparse",
+        rate: float = 5e-3,
         epochs: int | None = None,
+        cooling: float = 0.3,
         batch_size: int = 128,
         random_state: Any = None,
         device: str = "cpu",
@@ -83,6 +87,7 @@ class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
         self.start = start
         self.rate = rate
         self.epochs = epochs
+        self.cooling = cooling
         self.batch_size = batch_size
         self.random_state = random_state
         self.device = device
@@ -91,8 +96,9 @@ class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
     def _recipe(self, n_samples: int) -> Recipe:
         shared = ("widths", "constrained", "start", "rate", "batch_size")
         seed = int(check_random_state(self.random_state).randint(2**31))
-        recipe = Recipe("own", seed=seed, **{name: getattr(self, name) for name in shared})
-        enough = max(MIN_EPOCHS, math.ceil(MIN_STEPS / math.ceil(n_samples / self.batch_size)))
+        settings = {name: getattr(self, name) for name in shared}
+        recipe = Recipe("own", seed=seed, cooling=self.cooling or None, **settings)
+        enough = max(EPOCHS, math.ceil(STEPS / math.ceil(n_samples / self.batch_size)))
         return replace(recipe, epochs=enough if self.epochs is None else self.epochs)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -107,9 +113,13 @@ class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
 
         task = Task(samples, samples, len(self.classes_))
         recipe = self._recipe(len(labels))
-        run = train(recipe, check_device(self.device), task=task, progress=self.verbose)
+        # With one dominant class, a low loss can be had by always guessing it.
+        guessing = float(entropy(np.bincount(labels)))
+        goal = GOOD_ENOUGH * min(1, guessing) if self.epochs is None else 0
+        device = check_device(self.device)
+        run = train(recipe, device, task=task, progress=self.verbose, good_enough=goal)
         if run.diverged:
-            raise DivergenceError(f"training diverged at the rate {self.rate}; try a lower one")
+            raise ArithmeticError(f"training diverged at the rate {self.rate}; try a lower one")
 
         # In float64, a sample's prediction does not depend on the batch that it comes in.
         self.network_ = run.network.to("cpu", torch.float64)

@@ -1,11 +1,14 @@
 """Which recipes Part I runs, and on how many seeds."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
-from circuitbook.bowtie.recipe import MNIST, SYNTHETIC, Recipe
+from circuitbook.bowtie.recipe import MNIST, NARROW, ODOR, SYNTHETIC, Recipe
 from circuitbook.store import Experiment, Record, StoreError, load
 
-WHOLE_RUN = "circuitbook.bowtie.recording:whole_run"
+WHOLE_RUN = "circuitbook.bowtie.recording:whole_runs"
+OUTLINE = "circuitbook.bowtie.recording:outlines"
 
 
 def unconstrained(recipe: Recipe) -> Recipe:
@@ -31,46 +34,136 @@ def with_outputs(recipe: Recipe, width: int) -> Recipe:
     return replace(recipe, widths=(*recipe.widths[:2], width))
 
 
+# Pilot runs, on seeds that no other result uses. Ten epochs settle how many hidden units survive.
+ODOR_SEARCH = tuple(
+    replace(ODOR, rate=rate, epochs=10, seed=seed)
+    for seed, rates in ((100, (4.6e-4, 4.75e-4, 4.9e-4)), (101, (4.45e-4, 4.6e-4, 4.75e-4)))
+    for rate in rates
+)
+SIZES = {width: replace(SYNTHETIC, widths=(width,) * 3) for width in (125, 250, 500, 750)}
+
+STARTS = ("paper", "calm", "glorot")
+CROSSED = {
+    (start, constrained): replace(SYNTHETIC, start=start, constrained=constrained)  # type: ignore[arg-type]
+    for start in STARTS
+    for constrained in (True, False)
+}
+ONE_MATRIX = {matrix: replace(SYNTHETIC, clipped=(matrix,)) for matrix in (1, 2, 3)}
+
+PHASE_RATES = (5e-4, 7e-4, 1e-3, 1.4e-3, 2e-3, 2.8e-3, 4e-3, 5.6e-3, 8e-3)
+PHASE_WIDTHS = (64, 128, 256, 512, 1024)
+PHASE_GRID = tuple(
+    replace(with_outputs(NARROW, width), rate=rate)
+    for width in PHASE_WIDTHS
+    for rate in PHASE_RATES
+)
+# No run of these helps to set the predictor's thresholds.
+HELD_OUT = {
+    name: tuple(replace(recipe, rate=rate) for rate in PHASE_RATES)
+    for name, recipe in {
+        "Other widths": replace(NARROW, widths=(192, 160, 360)),
+        "25 classes": replace(with_outputs(NARROW, 256), task="synthetic-25"),
+        "Odors": replace(with_outputs(NARROW, 256), task="odor"),
+    }.items()
+}
+FULL_SIZE_RATES = tuple(replace(SYNTHETIC, rate=rate) for rate in (4e-4, 1.4e-3, 2.5e-3))
+
+
+def _at_rates(rates: Iterable[float], **changes: Any) -> tuple[Recipe, ...]:
+    return tuple(replace(NARROW, rate=rate, **changes) for rate in rates)
+
+
+# Each changes how the narrow network learns, so none can be judged at one rate.
+VARIANTS = {
+    "20% inhibitory": _at_rates((1.75e-4, 3.5e-4, 5e-4, 7e-4, 1.4e-3), inhibitory=0.2),
+    "50% inhibitory": _at_rates((8.75e-5, 1.75e-4, 3.5e-4, 1.4e-3), inhibitory=0.5),
+    "SGD": _at_rates((1e-5, 1e-4, 1e-3, 1e-2, 1e-1), optimiser="sgd"),
+    "SGD, calm start": _at_rates((1e-2, 1e-1), optimiser="sgd", start="calm"),
+    "Positive feedback": _at_rates((8.75e-5, 3.5e-4, 1.4e-3), feedback="paper"),
+    "Signed feedback": _at_rates((8.75e-5, 3.5e-4, 1.4e-3), feedback="glorot"),
+}
+
+
+def _trains(name: str, summary: str, run: str, recipes: Iterable[Recipe], seeds: int) -> Experiment:
+    return Experiment(f"bowtie-{name}", summary, run, tuple(recipes), seeds, stacks=True)
+
+
 EXPERIMENTS = (
-    Experiment(
-        "bowtie-synthetic",
-        "The synthetic task at full size, with and without the constraint",
-        WHOLE_RUN,
-        (SYNTHETIC, unconstrained(SYNTHETIC)),
-        seeds=10,
+    *(
+        _trains(
+            recipe.task,
+            f"{title} at full size, with and without the constraint",
+            WHOLE_RUN,
+            (recipe, unconstrained(recipe)),
+            seeds,
+        )
+        for title, recipe, seeds in (
+            ("The synthetic task", SYNTHETIC, 10),
+            ("MNIST", MNIST, 3),
+            ("The odor task", ODOR, 3),
+        )
     ),
-    Experiment(
-        "bowtie-mnist",
-        "MNIST at full size, with and without the constraint",
-        WHOLE_RUN,
-        (MNIST, unconstrained(MNIST)),
-        seeds=3,
+    _trains(
+        "odor-search", "The search for a rate that gives a waist on odors", OUTLINE, ODOR_SEARCH, 1
     ),
-    Experiment(
-        "bowtie-glorot",
-        "Unconstrained networks from Keras's default start, on both tasks",
+    _trains(
+        "glorot",
+        "Unconstrained networks from Keras's default start, on the synthetic task and MNIST",
         WHOLE_RUN,
         (glorot(SYNTHETIC), glorot(MNIST)),
-        seeds=3,
+        3,
     ),
-    Experiment(
-        "bowtie-readings",
+    _trains(
+        "readings",
         "The synthetic task at the published rate, and under other readings of the text",
         WHOLE_RUN,
         (PUBLISHED_RATE, *READINGS.values()),
-        seeds=1,
+        1,
     ),
-    Experiment(
-        "bowtie-widths",
+    _trains(
+        "widths",
         "The synthetic task with narrower and wider output layers",
         WHOLE_RUN,
-        tuple(
+        (
             with_outputs(recipe, width)
             for recipe in (SYNTHETIC, unconstrained(SYNTHETIC))
             for width in OUTPUT_WIDTHS
             if width != SYNTHETIC.widths[2]
         ),
-        seeds=3,
+        3,
+    ),
+    _trains(
+        "sizes",
+        "The synthetic task with all three layers narrower or wider",
+        OUTLINE,
+        (recipe for recipe in SIZES.values() if recipe != SYNTHETIC),
+        3,
+    ),
+    _trains(
+        "crossed",
+        "The other pairings of constraint and start, at full size",
+        WHOLE_RUN,
+        (CROSSED["glorot", True], CROSSED["calm", True], CROSSED["calm", False]),
+        3,
+    ),
+    _trains(
+        "one-matrix", "The constraint on one matrix at a time", OUTLINE, ONE_MATRIX.values(), 3
+    ),
+    _trains("phases", "Narrow networks, by learning rate and output width", OUTLINE, PHASE_GRID, 2),
+    _trains(
+        "phases-held-out",
+        "The same rates on other widths and tasks",
+        OUTLINE,
+        sum(HELD_OUT.values(), ()),
+        2,
+    ),
+    _trains("phases-full-size", "Three other rates at full size", OUTLINE, FULL_SIZE_RATES, 1),
+    _trains(
+        "variants",
+        "Narrow networks under Dale's principle, plain SGD and feedback alignment",
+        OUTLINE,
+        sum(VARIANTS.values(), ()),
+        2,
     ),
     Experiment(
         "bowtie-first-epoch",
@@ -87,11 +180,11 @@ EXPERIMENTS = (
         seeds=1,
     ),
 )
+_HOMES = {recipe: e.name for e in EXPERIMENTS if e.stacks for recipe in e.recipes}
 
 
 def records(recipe: Recipe) -> list[Record]:
-    """Return the stored whole runs of a recipe, from whichever experiment holds them."""
-    for experiment in EXPERIMENTS:
-        if experiment.run == WHOLE_RUN and recipe in experiment.recipes:
-            return load(experiment.name, recipe)
-    raise StoreError(f"No experiment runs {recipe}.")
+    """Return the stored training runs of a recipe, from whichever experiment holds them."""
+    if recipe not in _HOMES:
+        raise StoreError(f"No experiment runs {recipe}.")
+    return load(_HOMES[recipe], recipe)

@@ -18,10 +18,10 @@ def as_tensor(network: Network, stimuli: np.ndarray) -> Tensor:
     return torch.from_numpy(stimuli).to(network.weights[0])
 
 
-def predict(network: Network, stimuli: np.ndarray) -> np.ndarray:
-    """Return the class whose readout unit responds most to each stimulus."""
+def predict(network: Network, stimuli: np.ndarray, first_layer: int = 0) -> np.ndarray:
+    """Return the class whose readout unit responds most to each row that `first_layer` gets."""
     blocks = np.array_split(stimuli, len(stimuli) // PROBE_SIZE + 1)
-    scores = (network.scores(as_tensor(network, block)) for block in blocks)
+    scores = (network.scores(as_tensor(network, block), first_layer) for block in blocks)
     return np.concatenate([block.cpu().numpy().argmax(1) for block in scores])
 
 
@@ -45,6 +45,11 @@ def count_active(statistics: list[np.ndarray], threshold: float = metrics.ACTIVE
     return [int(metrics.active_units(sd, threshold).sum()) for _, sd in statistics]
 
 
+def count_firing(statistics: list[np.ndarray]) -> list[int]:
+    """Count the units that respond to at least one stimulus. No rescaling changes this."""
+    return [int((mean > 0).sum()) for mean, _ in statistics]
+
+
 def without_inactive(
     network: Network, statistics: list[np.ndarray], threshold: float = metrics.ACTIVE_SD
 ) -> Network:
@@ -55,9 +60,8 @@ def without_inactive(
     return network.pruned([mask.to(like.device) for mask in keep], means)
 
 
-def summarise(network: Network, task: Task) -> dict[str, Any]:
+def summarise(network: Network, task: Task, statistics: list[np.ndarray]) -> dict[str, Any]:
     """Return every measure of the paper's Table 1 that a finished network determines."""
-    statistics = unit_statistics(network, task.test.stimuli[:PROBE_SIZE])
     active = count_active(statistics)
     predicted = predict(network, task.test.stimuli)
     test_accuracy = float(np.mean(predicted == task.test.labels))

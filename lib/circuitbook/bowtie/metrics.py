@@ -74,7 +74,7 @@ def sparsity(weights: Sequence[np.ndarray]) -> float:
 def wiring_cost(
     weights: Sequence[np.ndarray], keep: Sequence[np.ndarray] | None = None
 ) -> np.ndarray:
-    """Sum the weights' magnitudes in each of the four matrices.
+    """Sum the weights' magnitudes in each matrix.
 
     Parameters
     ----------

@@ -9,29 +9,64 @@ import torch
 from torch import Tensor, nn
 
 from circuitbook.bowtie.products import affine
-from circuitbook.bowtie.recipe import Recipe
+from circuitbook.bowtie.recipe import PAPER_RANGE, Recipe
+
+SPARSE_WEIGHT = np.float32(0.85)
 
 
 @dataclass(frozen=True)
 class Network:
-    """Four weight matrices, each of shape ``(n_sources, n_targets)``, and their biases."""
+    """Four weight matrices, each of shape ``(n_sources, n_targets)``, and their biases.
+
+    A `stack` of networks has one more axis, in front, and so do its stimuli and responses.
+    """
 
     weights: list[Tensor]
     biases: list[Tensor]
     relu_readout: bool = False
 
     @classmethod
-    def initial(cls, recipe: Recipe, features: int, classes: int, device: str = "cpu") -> "Network":
+    def initial(
+        cls,
+        recipe: Recipe,
+        features: int,
+        classes: int,
+        device: str = "cpu",
+        purpose: str = "weights",
+    ) -> "Network":
         """Draw a recipe's starting weights, which are the same on every device."""
-        rng = recipe.random("weights")
+        rng = recipe.random(purpose)
         weights = []
-        for sources, targets in pairwise((features, *recipe.widths, classes)):
-            limit = (6 / (sources + targets)) ** 0.5
-            low, high = (0.01, 0.2) if recipe.start == "paper" else (-limit, limit)
-            drawn = rng.uniform(low, high, (sources, targets)).astype(np.float32)
+        for matrix, shape in enumerate(pairwise((features, *recipe.widths, classes)), 1):
+            limit = (6 / sum(shape)) ** 0.5
+            low, high = PAPER_RANGE if recipe.start in ("paper", "calm") else (-limit, limit)
+            drawn = rng.uniform(low, high, shape).astype(np.float32)
+            if recipe.start == "calm" and matrix < 4:
+                drawn /= shape[0] * (low + high) / 2
+            if recipe.start == "sparse" and matrix in (2, 3):
+                # Units that each add up half of a layer would all respond alike.
+                drawn = SPARSE_WEIGHT * (drawn >= np.sort(drawn, axis=0)[-2:][0])
+            drawn[recipe.excitatory(matrix, shape[0]) :] *= -1
             weights.append(torch.from_numpy(drawn).to(device))
         biases = [weight.new_zeros(weight.shape[1]) for weight in weights]
         return cls(weights, biases, recipe.readout == "relu")
+
+    @classmethod
+    def stack(cls, networks: Sequence["Network"]) -> "Network":
+        """Copy networks of one shape into a stack. One network is its own stack."""
+        if len(networks) == 1:
+            return networks[0]
+        stacked = list(
+            map(torch.stack, zip(*(n.weights + n.biases for n in networks), strict=True))
+        )
+        return cls(stacked[:4], stacked[4:], networks[0].relu_readout)
+
+    def members(self) -> list["Network"]:
+        """Return the networks of a stack, as views that follow its training."""
+        if self.weights[0].ndim == 2:
+            return [self]
+        each = zip(*self.weights, *self.biases, strict=True)
+        return [Network(list(own[:4]), list(own[4:]), self.relu_readout) for own in each]
 
     def to(self, device: str, dtype: torch.dtype) -> "Network":
         """Return a copy on another device or in another precision."""

@@ -33,4 +33,6 @@ def train_on_table(
         Samples(scaled[train], codes[train]), Samples(scaled[test], codes[test]), len(classes)
     )
     shape = {"train_rows": len(train), "test_rows": len(test), "features": features.shape[1]}
-    return measure.summarise(model.network_, task) | shape | {"classes": len(classes)} | effort
+    statistics = measure.unit_statistics(model.network_, task.test.stimuli[: measure.PROBE_SIZE])
+    measures = measure.summarise(model.network_, task, statistics)
+    return measures | shape | {"classes": len(classes)} | effort

@@ -1,5 +1,7 @@
 """Look inside a network and damage it, so that records need not hold its weights."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -67,28 +69,44 @@ def weight_maps(weights: list[Tensor], statistics: list[np.ndarray]) -> np.ndarr
 def lesions(
     network: Network, probe: Samples, statistics: list[np.ndarray], rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    """Score the network with random active units of one layer silenced, by share and by number.
+    """Return the `lesion_curves` of a network's input, hidden and output layers."""
+    activity = network.activity(measure.as_tensor(network, probe.stimuli))[:3]
+    return lesion_curves(
+        [layer.cpu().numpy() for layer in activity],
+        [metrics.active_units(sd) for _, sd in statistics],
+        lambda layer, responses: measure.predict(network, responses, layer + 1),
+        probe.labels,
+        rng,
+    )
 
-    Each result has a row for each layer, with NaN where the layer has too few active units.
+
+def lesion_curves(
+    activity: list[np.ndarray],
+    active: list[np.ndarray],
+    decide: Callable[[int, np.ndarray], np.ndarray],
+    labels: np.ndarray,
+    rng: np.random.Generator,
+) -> dict[str, np.ndarray]:
+    """Score any network with random active units of one layer silenced, by share and by number.
+
+    `decide` takes a layer's index and its damaged responses, and returns classes. Each result has
+    a row for each layer, with NaN where the layer has too few active units.
     """
-    activity = network.activity(measure.as_tensor(network, probe.stimuli))
 
-    def score(layer: int, active: np.ndarray, count: int) -> float:
-        if count > len(active):
+    def score(layer: int, units: np.ndarray, count: int) -> float:
+        if count > len(units):
             return np.nan
         correct = []
         for _ in range(LESION_REPEATS):
             spared = np.ones(activity[layer].shape[1], np.float32)
-            spared[rng.choice(active, count, replace=False)] = 0
-            scores = network.scores(activity[layer] * measure.as_tensor(network, spared), layer + 1)
-            correct.append(scores.cpu().numpy().argmax(1) == probe.labels)
+            spared[rng.choice(units, count, replace=False)] = 0
+            correct.append(decide(layer, activity[layer] * spared) == labels)
         return float(np.mean(correct))
 
     by_share, by_count = [], []
-    for layer, (_, sd) in enumerate(statistics):
-        active = np.flatnonzero(metrics.active_units(sd))
-        by_share.append([score(layer, active, round(s * len(active))) for s in grids.LESION_SHARES])
-        by_count.append([score(layer, active, count) for count in grids.LESION_COUNTS])
+    for layer, units in enumerate(map(np.flatnonzero, active)):
+        by_share.append([score(layer, units, round(s * len(units))) for s in grids.LESION_SHARES])
+        by_count.append([score(layer, units, count) for count in grids.LESION_COUNTS])
     return {"lesion_by_share": np.array(by_share), "lesion_by_count": np.array(by_count)}
 
 

@@ -16,19 +16,25 @@ HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def affine(left: Tensor, right: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
-    """Return ``left @ right + bias``, rectified if asked."""
+    """Return ``left @ right + bias``, rectified if asked, for one network or a stack."""
     if (
         HAS_AVX512
         and left.is_cpu
+        and left.ndim == 2
         and left.dtype == torch.float32
-        and len(left) * right.numel() >= SMALL_PRODUCT
+        and left.shape[0] * right.numel() >= SMALL_PRODUCT
         and torch.backends.mkldnn.is_available()
         and torch.backends.mkldnn.enabled
     ):
         # On AMD processors, torch's default library reaches half of oneDNN's rate.
         fused = "relu" if relu else "none"
         return torch.ops.mkldnn._linear_pointwise.default(left, right.T, bias, fused, [], "")
-    result = left @ right if bias is None else torch.addmm(bias, left, right)
+    if bias is None:
+        result = left @ right
+    elif left.ndim == 2:
+        result = torch.addmm(bias, left, right)
+    else:
+        result = torch.baddbmm(bias[:, None], left, right)
     return result.relu_() if relu else result
 
 
@@ -38,8 +44,8 @@ def gate(error: Tensor, activity: Tensor) -> Tensor:
 
 
 def worth_searching(batch: Tensor, weight: Tensor) -> bool:
-    """Whether skipping zeros can pay. On a GPU it cannot: counting them stalls the device."""
-    return batch.is_cpu and len(batch) * weight.numel() >= LARGE_PRODUCT
+    """Whether skipping zeros can pay. Counting them stalls a GPU, and a stack's do not line up."""
+    return batch.is_cpu and batch.ndim == 2 and batch.shape[0] * weight.numel() >= LARGE_PRODUCT
 
 
 def above(sizes: Tensor, share: float) -> Tensor | None:
@@ -62,11 +68,11 @@ class Dense:
         return affine(self.values, matrix, bias)
 
     def transpose_times(self, matrix: Tensor) -> Tensor:
-        return affine(self.values.T, matrix)
+        return affine(self.values.mT, matrix)
 
     def error(self, next_error: Tensor, weight: Tensor) -> "Dense":
         """Carry the next layer's error back through `weight`, to the units that fired."""
-        return Dense(gate(affine(next_error, weight.T), self.values))
+        return Dense(gate(affine(next_error, weight.mT), self.values))
 
     def unit_sums(self) -> Tensor:
-        return self.values.sum(0)
+        return self.values.sum(-2)

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 LAYERS = ("input", "hidden", "output")
+PAPER_RANGE = (0.01, 0.2)
+Start = Literal["paper", "glorot", "calm", "sparse"]
 
 
 @dataclass(frozen=True)
@@ -23,40 +25,77 @@ class Recipe:
         Whether the first three weight matrices are kept non-negative.
     start
         ``"paper"`` draws weights from U(0.01, 0.2); ``"glorot"`` is Keras's signed default.
+        ``"calm"`` is the paper's draw, scaled so that a ReLU unit's weights sum to about one.
+        ``"sparse"`` is Glorot's, but each hidden and output unit hears only two sources.
     rate
-        Adam's learning rate.
+        The learning rate.
     readout
         ``"relu"`` rectifies the readout before the softmax, as the paper's text does.
     train_size
         How many training stimuli to use, if not Table 1's number.
     seed
         Draws the task, the starting weights and the order of batches.
+    clipped
+        Which of the matrices 1, 2 and 3 the constraint applies to, if not all.
+    inhibitory
+        Dale's principle: this share of input and hidden units send only non-positive weights.
+    optimiser
+        ``"sgd"`` for plain gradient descent in place of Adam.
+    feedback
+        Feedback alignment: errors travel back through fixed weights, drawn as this start is.
+    cooling
+        The share of the epochs, at the end, over which the rate falls steadily towards zero.
     """
 
     task: str = "synthetic"
     widths: tuple[int, int, int] = (500, 500, 500)
     constrained: bool = True
-    start: Literal["paper", "glorot"] = "paper"
+    start: Start = "paper"
     rate: float = 1e-3
     readout: Literal["linear", "relu"] = "linear"
     epochs: int = 20
     batch_size: int = 256
     train_size: int | None = None
     seed: int = 0
+    clipped: tuple[int, ...] | None = None
+    inhibitory: float | None = None
+    optimiser: Literal["sgd"] | None = None
+    feedback: Start | None = None
+    cooling: float | None = None
 
     def __post_init__(self) -> None:
         if len(self.widths) != len(LAYERS) or min(self.widths) < 1:
             raise ValueError(f"widths needs three positive numbers; got {self.widths}")
-        if self.start not in ("paper", "glorot"):
-            raise ValueError(f"start is 'paper' or 'glorot'; got {self.start!r}")
-        if self.readout not in ("linear", "relu"):
-            raise ValueError(f"readout is 'linear' or 'relu'; got {self.readout!r}")
+        for name, choices in (
+            ("start", get_args(Start)),
+            ("readout", ("linear", "relu")),
+            ("optimiser", (None, "sgd")),
+            ("feedback", (None, *get_args(Start))),
+        ):
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} is one of {choices}; got {getattr(self, name)!r}")
+        if not self.constrained and (self.clipped is not None or self.inhibitory is not None):
+            raise ValueError("clipped and inhibitory shape the constraint, so they need one")
+        if self.clipped is not None and not (self.clipped and {*self.clipped} <= {1, 2, 3}):
+            raise ValueError(f"clipped names some of the matrices 1, 2 and 3; got {self.clipped}")
+        for name in ("inhibitory", "cooling"):
+            if not 0 <= (getattr(self, name) or 0) <= 1:
+                raise ValueError(f"{name} is a share from 0 to 1; got {getattr(self, name)}")
         if not 0 < self.rate < math.inf:
             raise ValueError(f"rate must be positive and finite; got {self.rate}")
         for name, least in (("epochs", 1), ("batch_size", 1), ("train_size", 1), ("seed", 0)):
             value = getattr(self, name)
             if value is not None and value < least:
                 raise ValueError(f"{name} must be at least {least}; got {value}")
+
+    def rate_in(self, epoch: int) -> float:
+        """Return the learning rate of an epoch, counted from 0."""
+        left = (self.epochs - epoch) / self.epochs
+        return self.rate * min(1, left / self.cooling) if self.cooling else self.rate
+
+    def excitatory(self, matrix: int, sources: int) -> int:
+        """Count the rows of matrix 1 to 4 that come before the inhibitory units' rows."""
+        return sources - round(sources * (self.inhibitory or 0) * (matrix in (2, 3)))
 
     def random(self, purpose: str) -> np.random.Generator:
         """Return this seed's generator for one purpose, independent of those for the others."""
@@ -68,4 +107,6 @@ MNIST = Recipe("mnist", (1000, 1000, 1000), rate=3.8e-3, epochs=200, batch_size=
 ODOR = Recipe("odor", (500, 500, 2500), rate=4.6e-4)
 # Small enough to collapse and recover in seconds. Its waist is slight, and depends on the seed.
 SMALL = Recipe(widths=(96, 96, 320), rate=1.95e-3, batch_size=128, train_size=100_000)
+# A bow-tie in a tenth of the full-size time, for sweeps over many settings.
+NARROW = Recipe(widths=(128, 128, 512), rate=1.4e-3, batch_size=128, train_size=102_400)
 FULL_SIZE = {recipe.task: recipe for recipe in (SYNTHETIC, MNIST, ODOR)}

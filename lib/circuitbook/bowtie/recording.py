@@ -1,14 +1,15 @@
 """The functions behind Part I's stored results: from a recipe to a record's values."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from circuitbook.bowtie import grids, measure, probes
+from circuitbook.bowtie import grids, measure, metrics, probes
 from circuitbook.bowtie.network import Network
 from circuitbook.bowtie.recipe import LAYERS, Recipe
-from circuitbook.bowtie.runs import Run, train
+from circuitbook.bowtie.runs import Run, train_together, training_data
 from circuitbook.bowtie.tasks import Samples, make_task
 from circuitbook.bowtie.training import Trainer
 
@@ -23,48 +24,73 @@ def _columns(rows: list[dict[str, Any]], prefix: str) -> dict[str, np.ndarray]:
 
 def checkpoint(run: Run) -> dict[str, Any]:
     """Measure a network in the middle of its training."""
-    probe = run.task.test.head(measure.PROBE_SIZE)
-    statistics = measure.unit_statistics(run.network, probe.stimuli)
     return {
         "epoch": len(run.history),
-        "test_accuracy": measure.accuracy(run.network, probe),
-        "active": [measure.count_active(statistics, t) for t in grids.THRESHOLDS],
-        **probes.error_signals(run.network, probe.head(1024)),
+        "test_accuracy": measure.accuracy(run.network, run.probe),
+        "active": [measure.count_active(run.statistics, t) for t in grids.THRESHOLDS],
+        **probes.error_signals(run.network, run.probe.head(1024)),
     }
 
 
-def whole_run(recipe: Recipe, device: str) -> dict[str, Any]:
-    """Train a network, measuring it on the way and at the end. Seed 0 also keeps pictures."""
-    epochs = np.linspace(0, recipe.epochs, CHECKPOINTS + 1).round().astype(int)
-    mapped = set(epochs[list(MAPPED_CHECKPOINTS)]) if recipe.seed == 0 else set()
-    checkpoints, maps, snapshots = [], [], []
+def whole_runs(recipes: Sequence[Recipe], device: str) -> list[dict[str, Any]]:
+    """Train some seeds, measuring each on the way and at the end. Seed 0 also keeps pictures."""
+    epochs = np.linspace(0, recipes[0].epochs, CHECKPOINTS + 1).round().astype(int)
+    checkpoints: dict[Recipe, list] = {recipe: [] for recipe in recipes}
+    maps, snapshots = [], []
 
     def watch(run: Run) -> None:
         if (epoch := len(run.history)) in epochs:
-            checkpoints.append(checkpoint(run))
-        if epoch in mapped:
+            checkpoints[run.recipe].append(checkpoint(run))
+        if run.recipe.seed == 0 and epoch in epochs[list(MAPPED_CHECKPOINTS)]:
             maps.append({"epoch": epoch, "errors": probes.error_maps(run.network, run.task.test)})
             snapshots.append([weight.to("cpu", copy=True) for weight in run.network.weights])
 
-    run = train(recipe, device, watch=watch)
-    values = run.summary() | _columns(checkpoints, "checkpoint_")
-    values["epoch_loss"], values["epoch_accuracy"] = np.reshape(run.history, (-1, 2)).T
-    if run.diverged:
-        return values
+    def record(run: Run) -> dict[str, Any]:
+        values = run.summary() | _columns(checkpoints[run.recipe], "checkpoint_")
+        values["epoch_loss"], values["epoch_accuracy"] = np.reshape(run.history, (-1, 2)).T
+        if run.diverged:
+            return values
+        if run.recipe.seed == 0:
+            values |= _columns(maps, "map_")
+            values["map_weights"] = [probes.weight_maps(w, run.statistics) for w in snapshots]
+        return values | _examine(run)
 
-    network, probe = run.network, run.task.test.head(measure.PROBE_SIZE)
-    statistics = measure.unit_statistics(network, probe.stimuli)
+    return [record(run) for run in train_together(recipes, device, watch=watch)]
+
+
+def _examine(run: Run) -> dict[str, Any]:
+    """Describe a trained network's units, and score it under every kind of damage."""
+    network, probe, statistics = run.network, run.probe, run.statistics
+    values: dict[str, Any] = {}
     for layer, (mean, sd) in zip(LAYERS, statistics, strict=True):
         values[f"{layer}_mean"], values[f"{layer}_sd"] = np.float32(mean), np.float32(sd)
-    rng = recipe.random("damage")
+    rng = run.recipe.random("damage")
     values |= probes.lesions(network, probe.head(2048), statistics, rng)
     values |= probes.corruptions(network, probe.head(4096), rng)
     values |= probes.prunings(network, probe.head(4096), statistics)
     values["participation_ratio"] = probes.participation_ratios(network, probe.stimuli[:4096])
-    if maps:
-        values |= _columns(maps, "map_")
-        values["map_weights"] = [probes.weight_maps(weights, statistics) for weights in snapshots]
     return values
+
+
+def outlines(recipes: Sequence[Recipe], device: str) -> list[dict[str, Any]]:
+    """Train some seeds, and keep only their accuracy and counts of units after each epoch."""
+    rows: dict[Recipe, list] = {recipe: [] for recipe in recipes}
+
+    def watch(run: Run) -> None:
+        rows[run.recipe].append(
+            {
+                "accuracy": measure.accuracy(run.network, run.probe),
+                "active": measure.count_active(run.statistics),
+                "firing": measure.count_firing(run.statistics),
+            }
+        )
+
+    def record(run: Run) -> dict[str, Any]:
+        last = rows[run.recipe][-1]
+        outcome = "diverged" if run.diverged else metrics.outcome(last["active"], last["accuracy"])
+        return {"outcome": outcome, **_columns(rows[run.recipe], "")}
+
+    return [record(run) for run in train_together(recipes, device, watch=watch)]
 
 
 def first_steps(recipe: Recipe, device: str, limit: int | None = None) -> dict[str, Any]:
@@ -79,7 +105,7 @@ def first_steps(recipe: Recipe, device: str, limit: int | None = None) -> dict[s
         return {"step": trainer.steps, "active": active, **probes.error_signals(network, batch)}
 
     rows = [observe(probe)]
-    for stimuli, labels in itertools.islice(trainer.batches(task.train), limit):
+    for stimuli, labels in itertools.islice(trainer.batches(*training_data([task], device)), limit):
         trainer.step(stimuli, labels)
         if trainer.steps <= 300 or trainer.steps % 10 == 0:
             rows.append(observe(probe))

@@ -1,17 +1,21 @@
-"""Train one recipe from start to finish."""
+"""Train recipes from start to finish."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+import torch
+from torch import Tensor
 from tqdm import tqdm
 
 from circuitbook.bowtie import measure, metrics
 from circuitbook.bowtie.network import Network
 from circuitbook.bowtie.recipe import Recipe
-from circuitbook.bowtie.tasks import Task, make_task
-from circuitbook.bowtie.training import DivergenceError, Epoch, Trainer
+from circuitbook.bowtie.tasks import Samples, Task, make_task
+from circuitbook.bowtie.training import Epoch, Trainer
 
 
 @dataclass
@@ -26,13 +30,41 @@ class Run:
     seconds: float = 0.0
     diverged: bool = False
 
+    @property
+    def probe(self) -> Samples:
+        """The test samples on which activity is measured."""
+        return self.task.test.head(measure.PROBE_SIZE)
+
+    @cached_property
+    def statistics(self) -> list[np.ndarray]:
+        """Each layer's means and standard deviations on the probe, after the latest epoch."""
+        return measure.unit_statistics(self.network, self.probe.stimuli)
+
+    def note(self, epoch: Epoch | None, steps: int, seconds: float) -> None:
+        """Take in an epoch's result, which is None if the network diverged."""
+        vars(self).pop("statistics", None)
+        self.steps, self.seconds, self.diverged = steps, self.seconds + seconds, epoch is None
+        if epoch is not None:
+            self.history.append(epoch)
+
     def summary(self) -> dict[str, Any]:
         """Return the measures of Table 1. A run that diverged has none, only its outcome."""
         effort = {"steps": self.steps, "train_seconds": self.seconds}
         if self.diverged:
             return {"outcome": "diverged", **effort}
         rate = metrics.convergence_rate([epoch.accuracy for epoch in self.history])
-        return {**measure.summarise(self.network, self.task), "convergence_rate": rate, **effort}
+        measures = measure.summarise(self.network, self.task, self.statistics)
+        return {**measures, "convergence_rate": rate, **effort}
+
+
+def training_data(tasks: Sequence[Task], device: str) -> tuple[Tensor, Tensor]:
+    """Put training stimuli and labels on a device, stacked if there are several tasks."""
+
+    def moved(arrays: list[np.ndarray]) -> Tensor:
+        tensors = [torch.from_numpy(array).to(device) for array in arrays]
+        return tensors[0] if len(tensors) == 1 else torch.stack(tensors)
+
+    return moved([t.train.stimuli for t in tasks]), moved([t.train.labels for t in tasks]).long()
 
 
 def train(
@@ -42,8 +74,9 @@ def train(
     task: Task | None = None,
     watch: Callable[[Run], None] = lambda run: None,
     progress: bool = False,
+    good_enough: float = 0.0,
 ) -> Run:
-    """Train a new network, stopping early only if it diverges.
+    """Train a new network, stopping early if it diverges.
 
     Parameters
     ----------
@@ -53,23 +86,46 @@ def train(
         Called before training and after each epoch. Its time is not counted.
     progress
         Whether to show a progress bar on standard error.
+    good_enough
+        Stop once an epoch's loss is below this.
     """
-    task = task or make_task(recipe)
-    network = Network.initial(recipe, task.train.stimuli.shape[1], task.classes, device)
-    trainer = Trainer(network, recipe)
-    run = Run(recipe, task, network)
-    watch(run)
-    with tqdm(range(recipe.epochs), unit="epoch", disable=not progress) as epochs:
+    return train_together(
+        [recipe], device, task=task, watch=watch, progress=progress, good_enough=good_enough
+    )[0]
+
+
+def train_together(
+    recipes: Sequence[Recipe],
+    device: str = "cpu",
+    *,
+    task: Task | None = None,
+    watch: Callable[[Run], None] = lambda run: None,
+    progress: bool = False,
+    good_enough: float = 0.0,
+) -> list[Run]:
+    """Do as `train` does for several seeds of a recipe, in one computation that fills a GPU.
+
+    Each run is charged an equal share of the time. One that diverges does not disturb the others.
+    """
+    tasks = [task or make_task(recipe) for recipe in recipes]
+    stimuli, labels = training_data(tasks, device)
+    networks = [Network.initial(r, stimuli.shape[-1], tasks[0].classes, device) for r in recipes]
+    trainer = Trainer(Network.stack(networks), *recipes)
+    runs = list(map(Run, recipes, tasks, trainer.network.members()))
+    for run in runs:
+        watch(run)
+    with tqdm(range(recipes[0].epochs), unit="epoch", disable=not progress) as epochs:
         for _ in epochs:
             start = time.perf_counter()
-            try:
-                run.history.append(trainer.epoch(task.train))
-            except DivergenceError:
-                run.diverged = True
+            results = trainer.epoch(stimuli, labels)
+            share = (time.perf_counter() - start) / len(runs)
+            for run, result in zip(runs, results, strict=True):
+                if not run.diverged:
+                    run.note(result, trainer.steps, share)
+                if not run.diverged:
+                    watch(run)
+            if progress and results[0]:
+                epochs.set_postfix(results[0]._asdict(), refresh=False)
+            if all(run.diverged or run.history[-1].loss < good_enough for run in runs):
                 break
-            finally:
-                run.seconds += time.perf_counter() - start
-                run.steps = trainer.steps
-            epochs.set_postfix(run.history[-1]._asdict(), refresh=False)
-            watch(run)
-    return run
+    return runs

@@ -13,7 +13,7 @@ from circuitbook.store import load, stack
 
 # Where the paper's threshold lies along a record's axis of thresholds.
 ACTIVE = grids.THRESHOLDS.index(metrics.ACTIVE_SD)
-TASK_NAMES = {"synthetic": "Synthetic", "mnist": "MNIST"}
+TASK_NAMES = {"synthetic": "Synthetic", "mnist": "MNIST", "odor": "Odors"}
 # Decimal places of each measure, and whether it is a percentage.
 FORMATS = {
     "convergence_rate": (3, False),
@@ -35,6 +35,37 @@ def condition(recipe: Recipe) -> str:
 def values(recipe: Recipe, name: str) -> np.ndarray:
     """Return one measure for each stored seed that has it: a diverged run has only an outcome."""
     return stack([record for record in records(recipe) if name in record], name)
+
+
+def by_epoch(recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
+    """Return each seed's test accuracy and active units through training, from any record."""
+    if "accuracy" in records(recipe)[0]:
+        return values(recipe, "accuracy"), values(recipe, "active")
+    active = values(recipe, "checkpoint_active")[:, :, ACTIVE]
+    return values(recipe, "checkpoint_test_accuracy"), active
+
+
+def final(recipe: Recipe) -> tuple[np.ndarray, np.ndarray]:
+    """Return each seed's test accuracy and active units at the end of training."""
+    accuracy, active = by_epoch(recipe)
+    return accuracy[:, -1], active[:, -1]
+
+
+def epochs_to_learn(recipe: Recipe) -> np.ndarray:
+    """Return the first checkpoint's epoch at which each seed had 95% of its final accuracy."""
+    accuracy = values(recipe, "checkpoint_test_accuracy")
+    reached = (accuracy >= 0.95 * accuracy[:, -1:]).argmax(axis=1)
+    return values(recipe, "checkpoint_epoch")[0, reached]
+
+
+def outline_row(recipe: Recipe) -> dict[str, str]:
+    """Return the three headline measures, as text."""
+    accuracy, active = final(recipe)
+    return {
+        "Test accuracy": _text("test_accuracy", accuracy),
+        "Active units": _text("active_units", active),
+        "Bow-tie formed": ours(recipe, "outcome"),
+    }
 
 
 def by_output_width(recipe: Recipe, name: str) -> np.ndarray:

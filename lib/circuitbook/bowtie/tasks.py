@@ -51,19 +51,20 @@ def _add_noise(rng: np.random.Generator, signal: np.ndarray, sd: float) -> np.nd
     return np.add(signal, noise, out=noise)
 
 
-def _generated(draw: Callable[[int], Samples], train_size: int, test_size: int) -> Task:
-    return Task(draw(train_size), draw(test_size), CLASSES)
-
-
-def synthetic(rng: np.random.Generator, size: int = 600_000, noise_sd: float = 0.05**0.5) -> Task:
+def synthetic(
+    rng: np.random.Generator,
+    size: int = 600_000,
+    noise_sd: float = 0.05**0.5,
+    classes: int = CLASSES,
+) -> Task:
     """Each class is a random prototype, and each stimulus a prototype plus Gaussian noise."""
-    prototypes = _uniform(rng, CLASSES)
+    prototypes = _uniform(rng, classes)
 
     def draw(count: int) -> Samples:
-        labels = rng.integers(CLASSES, size=count)
+        labels = rng.integers(classes, size=count)
         return Samples(_add_noise(rng, prototypes[labels], noise_sd), labels)
 
-    return _generated(draw, size, max(size * 2 // 3, 8192))
+    return Task(draw(size), draw(max(size * 2 // 3, 8192)), classes)
 
 
 def bands(rng: np.random.Generator, size: int = 600_000, noise_sd: float = 0.05**0.5) -> Task:
@@ -74,7 +75,7 @@ def bands(rng: np.random.Generator, size: int = 600_000, noise_sd: float = 0.05*
         signal = _uniform(rng, count)
         return Samples(_add_noise(rng, signal, noise_sd), edges.searchsorted(signal.mean(axis=1)))
 
-    return _generated(draw, size, max(size * 2 // 3, 8192))
+    return Task(draw(size), draw(max(size * 2 // 3, 8192)), CLASSES)
 
 
 def odor(rng: np.random.Generator, size: int = 1_000_000) -> Task:
@@ -88,7 +89,7 @@ def odor(rng: np.random.Generator, size: int = 1_000_000) -> Task:
         nearest = [(part @ prototypes.T - half_norms).argmax(axis=1) for part in parts]
         return Samples(odors, np.concatenate(nearest))
 
-    return _generated(draw, size, 8192)
+    return Task(draw(size), draw(8192), CLASSES)
 
 
 def _read_mnist(part: str) -> Samples:
@@ -112,6 +113,7 @@ def mnist(rng: np.random.Generator, size: int = 36_000) -> Task:
 TASKS: dict[str, Callable[..., Task]] = {
     "synthetic": synthetic,
     "synthetic-low-noise": partial(synthetic, noise_sd=0.05),
+    "synthetic-25": partial(synthetic, classes=25),
     "synthetic-bands": bands,
     "mnist": mnist,
     "odor": odor,

@@ -1,8 +1,9 @@
-"""Backpropagation with Adam, and the clipping step that the paper is about."""
+"""Backpropagation, and the clipping step that the paper is about."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,19 +12,13 @@ import torch
 from torch import Tensor
 
 from circuitbook.bowtie.network import Network
+from circuitbook.bowtie.optimisers import Adam, GradientDescent
 from circuitbook.bowtie.products import Dense, above, affine, gate, worth_searching
 from circuitbook.bowtie.recipe import Recipe
 from circuitbook.bowtie.sparse import compress
-from circuitbook.bowtie.tasks import Samples
 
-# Keras's defaults, which the paper used.
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-7
 # Batches are fetched and scored this many at a time, to spread the cost of each call.
 CHUNK = 16
-
-
-class DivergenceError(ArithmeticError):
-    """Training produced numbers that are not finite."""
 
 
 class Epoch(NamedTuple):
@@ -34,41 +29,55 @@ class Epoch(NamedTuple):
 
 
 class Trainer:
-    """Trains a network in place, on the device that its weights are on."""
+    """Trains a network in place, on the device that its weights are on.
 
-    def __init__(self, network: Network, recipe: Recipe) -> None:
-        self.network, self.recipe = network, recipe
-        # Sparse products want each hidden or readout unit's weights side by side in memory.
-        for index in (1, 3):
-            network.weights[index] = network.weights[index].T.contiguous().T
-        w1, w2, w3, w4 = network.weights
-        self._parameters = [w1, w2.T, w3, w4.T, *network.biases]
-        self._means = [torch.zeros_like(p) for p in self._parameters]
-        self._squares = [torch.zeros_like(p) for p in self._parameters]
-        self._order = recipe.random("batches")
-        self.steps = 0
+    A stack of networks learns as one computation. It takes a recipe for each member, and these
+    may differ only in their seeds.
+    """
+
+    def __init__(self, network: Network, recipe: Recipe, *others: Recipe) -> None:
+        if any(replace(other, seed=recipe.seed) != recipe for other in others):
+            raise ValueError("networks that train together may differ only in their seeds")
+        self.network, self.recipe, self.steps, self.epochs = network, recipe, 0, 0
+        self._orders = [each.random("batches") for each in (recipe, *others)]
+        optimiser = GradientDescent if recipe.optimiser == "sgd" else Adam
+        self._optimiser = optimiser([*_laid_out(network), *network.biases], recipe.rate)
+        self._state = [array.view(len(self._orders), -1) for array in self._optimiser.state]
+        self._feedback = _fixed_feedback(network, (recipe, *others)) if recipe.feedback else network
+
+        self._excitatory, self._inhibitory = [], []
+        for matrix in (recipe.clipped or (1, 2, 3)) if recipe.constrained else ():
+            weights = network.weights[matrix - 1]
+            count = recipe.excitatory(matrix, weights.shape[-2])
+            self._excitatory.append(weights[..., :count, :])
+            if recipe.inhibitory:
+                self._inhibitory.append(weights[..., count:, :])
         self.clip()
         _keep_freed_memory()
 
     def clip(self) -> None:
-        """Set negative weights to zero, except the readout's. A zero weight can grow again."""
-        if self.recipe.constrained:
-            for weight in self.network.weights[:3]:
-                weight.clamp_(min=0)
+        """Set weights of the wrong sign to zero, from where they can grow again."""
+        for weights in self._excitatory:  # in the paper, all of W1, W2 and W3
+            weights.clamp_(min=0)
+        for weights in self._inhibitory:  # in the paper, none
+            weights.clamp_(max=0)
 
     def step(self, stimuli: Tensor, labels: Tensor) -> Tensor:
         """Learn from one batch. Return the readout's scores from before the update."""
         scores, weight_gradients, bias_gradients = self.gradients(stimuli, labels)
-        self._adam(weight_gradients, bias_gradients)
+        self.steps += 1
+        self._optimiser.update(_as_in_memory(weight_gradients) + bias_gradients, self.steps)
         self.clip()
         return scores
 
     def gradients(self, h0: Tensor, labels: Tensor) -> tuple[Tensor, list[Tensor], list[Tensor]]:
         """Return the readout's scores, and the mean loss's gradients for weights and biases.
 
-        As in the paper, h0 to h4 are the layers' responses; e1 to e4 are their errors.
+        As in the paper, h0 to h4 are the layers' responses, and e1 to e4 their errors. Errors go
+        back through v2 to v4, which are w2 to w4 themselves except in feedback alignment.
         """
-        (w1, w2, w3, w4), (b1, b2, b3, _) = self.network.weights, self.network.biases
+        (w1, w2, w3, _), (b1, b2, b3, _) = self.network.weights, self.network.biases
+        _, v2, v3, v4 = self._feedback.weights
         search = worth_searching(h0, w2)
         listed = compress if search else Dense
 
@@ -76,86 +85,87 @@ class Trainer:
         # Input units that are silent on this whole batch add nothing, forwards or backwards.
         if (live := above(h1.sum(0), 0) if search else None) is not None:
             live_h1, w2 = h1.index_select(1, live), w2.T.index_select(1, live).T
+            v2 = v2.T.index_select(1, live).T if self.recipe.feedback else w2
         h2 = affine(live_h1, w2, b2, relu=True)
         hidden = listed(h2)
         h3 = hidden.times(w3, b3).relu_()
         h4 = self.network.layer(3, h3)
 
-        e4 = h4.softmax(1).scatter_add_(1, labels[:, None], h4.new_full((len(h4), 1), -1))  # p - y
-        e4 /= len(labels)
+        right = labels[..., None]
+        e4 = h4.softmax(-1).scatter_add_(-1, right, h4.new_full(right.shape, -1))  # p - y
+        e4 /= labels.shape[-1]
         if self.network.relu_readout:
             gate(e4, h4)
         # Nor do stimuli whose error is lost to rounding beside the batch's largest.
-        rounding = torch.finfo(e4.dtype).eps / 2
-        if search and (rows := above(e4.abs().sum(1), rounding)) is not None:
+        if search and (rows := above(e4.abs().sum(1), torch.finfo(e4.dtype).eps / 2)) is not None:
             h0, h1, live_h1, h2, h3, e4 = (
                 a.index_select(0, rows) for a in (h0, h1, live_h1, h2, h3, e4)
             )
             hidden = listed(h2)
-        e3 = gate(affine(e4, w4.T), h3)
-        e2 = hidden.error(e3, w3)
-        e1 = gate(e2.times(w2.T), live_h1)
+        e3 = gate(affine(e4, v4.mT), h3)
+        e2 = hidden.error(e3, v3)
+        e1 = gate(e2.times(v2.mT), live_h1)
 
-        g1, g1_bias = affine(h0.T, e1), e1.sum(0)
+        g1, g1_bias = affine(h0.mT, e1), e1.sum(-2)
         if live is not None:
             g1 = torch.zeros_like(w1).index_copy_(1, live, g1)
             g1_bias = torch.zeros_like(b1).index_copy_(0, live, g1_bias)
-        g2, g3, g4 = e2.transpose_times(h1).T, hidden.transpose_times(e3), affine(e4.T, h3).T
-        return h4, [g1, g2, g3, g4], [g1_bias, e2.unit_sums(), e3.sum(0), e4.sum(0)]
+        g2, g3, g4 = e2.transpose_times(h1).mT, hidden.transpose_times(e3), affine(e4.mT, h3).mT
+        return h4, [g1, g2, g3, g4], [g1_bias, e2.unit_sums(), e3.sum(-2), e4.sum(-2)]
 
-    def _adam(self, weight_gradients: list[Tensor], bias_gradients: list[Tensor]) -> None:
-        g1, g2, g3, g4 = weight_gradients
-        gradients = [g.contiguous() for g in (g1, g2.T, g3, g4.T, *bias_gradients)]
-        self.steps += 1
-        torch._fused_adam_(
-            self._parameters,
-            gradients,
-            self._means,
-            self._squares,
-            [],
-            [g1.new_full((), self.steps, dtype=torch.float32)] * len(gradients),
-            lr=self.recipe.rate,
-            beta1=BETA1,
-            beta2=BETA2,
-            # Keras adds epsilon before it corrects the second moment's bias, and torch after.
-            eps=EPSILON / math.sqrt(1 - BETA2**self.steps),
-            weight_decay=0,
-            amsgrad=False,
-            maximize=False,
-        )
+    def batches(self, stimuli: Tensor, labels: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield one epoch's batches, in a fresh order for each network."""
+        count, size = labels.shape[-1], self.recipe.batch_size
+        orders = [rng.permutation(count) + index * count for index, rng in enumerate(self._orders)]
+        order = torch.from_numpy(np.reshape(orders, labels.shape)).to(labels.device)
+        for chunk in order.split(CHUNK * size, -1):
+            rows = stimuli.flatten(0, -2).index_select(0, chunk.flatten()).unflatten(0, chunk.shape)
+            yield from zip(rows.split(size, -2), labels.take(chunk).split(size, -1), strict=True)
 
-    def batches(self, samples: Samples) -> Iterator[tuple[Tensor, Tensor]]:
-        """Yield one epoch's batches, in a fresh order."""
-        like = self._parameters[0]
-        order = self._order.permutation(len(samples.labels))
-        size = self.recipe.batch_size
-        for chunk in np.split(order, range(CHUNK * size, len(order), CHUNK * size)):
-            stimuli = torch.from_numpy(samples.stimuli.take(chunk, axis=0)).to(like)
-            labels = torch.from_numpy(samples.labels[chunk]).to(like.device, torch.int64)
-            yield from zip(stimuli.split(size), labels.split(size), strict=True)
-
-    def epoch(self, samples: Samples) -> Epoch:
-        """Learn from every sample once."""
-        totals = self._parameters[0].new_zeros(2, dtype=torch.float64)
-        batches = self.batches(samples)
+    def epoch(self, stimuli: Tensor, labels: Tensor) -> list[Epoch | None]:
+        """Learn from every sample once. Return how each network did, or None if it diverged."""
+        totals = stimuli.new_zeros((*labels.shape[:-1], 2), dtype=torch.float64)
+        batches = self.batches(stimuli, labels)
+        self._optimiser.rate = self.recipe.rate_in(self.epochs)
+        self.epochs += 1
         with torch.inference_mode(), _denormals_flushed():
             while chunk := list(islice(batches, CHUNK)):
-                scores = torch.cat([self.step(*batch) for batch in chunk])
-                totals += _loss_and_hits(scores, torch.cat([labels for _, labels in chunk]))
-        # An infinite second moment freezes its weight, and would pass for convergence.
-        if not all(a.isfinite().all() for a in (totals, *self._parameters, *self._squares)):
-            raise DivergenceError(
-                f"training diverged within {self.steps:,} steps; try a lower rate"
-            )
-        return Epoch(*(totals / len(samples.labels)).tolist())
+                scores = torch.cat([self.step(*batch) for batch in chunk], -2)
+                totals += _loss_and_hits(scores, torch.cat([right for _, right in chunk], -1))
+        means = (totals / labels.shape[-1]).view(-1, 2)
+        # Zero times a number is zero if the number is finite, and NaN if it is not.
+        means += torch.cat(self._state, 1).mul_(0).sum(1, keepdim=True)
+        return [Epoch(*own) if math.isfinite(own[0]) else None for own in means.tolist()]
+
+
+def _as_in_memory(matrices: list[Tensor]) -> list[Tensor]:
+    """Sparse products want each hidden or readout unit's weights side by side."""
+    m1, m2, m3, m4 = matrices
+    return [matrix.contiguous() for matrix in (m1, m2.mT, m3, m4.mT)]
+
+
+def _laid_out(network: Network) -> list[Tensor]:
+    """Rearrange a network's weights in memory, and return them as they lie there."""
+    m1, m2, m3, m4 = _as_in_memory(network.weights)
+    network.weights[:] = m1, m2.mT, m3, m4.mT
+    return [m1, m2, m3, m4]
+
+
+def _fixed_feedback(network: Network, recipes: Sequence[Recipe]) -> Network:
+    first, last = network.weights[0], network.weights[3]
+    starts = (replace(recipe, start=recipe.feedback or recipe.start) for recipe in recipes)
+    drawn = [Network.initial(r, first.shape[-2], last.shape[-1], "cpu", "feedback") for r in starts]
+    feedback = Network.stack(drawn).to(str(first.device), first.dtype)
+    _laid_out(feedback)
+    return feedback
 
 
 def _loss_and_hits(scores: Tensor, labels: Tensor) -> Tensor:
     """Sum the cross-entropy, and count the stimuli whose class wins outright."""
-    loss = torch.nn.functional.cross_entropy(scores, labels, reduction="sum")
-    right = scores.gather(1, labels[:, None])[:, 0]
-    best_wrong = scores.scatter_(1, labels[:, None], -math.inf).amax(1)
-    return torch.stack([loss, (right > best_wrong).sum()])
+    labels = labels[..., None]
+    loss, right = -scores.log_softmax(-1).gather(-1, labels), scores.gather(-1, labels)
+    best_wrong = scores.scatter_(-1, labels, -math.inf).amax(-1, keepdim=True)
+    return torch.cat([loss.sum(-2), (right > best_wrong).sum(-2)], -1)
 
 
 def _keep_freed_memory() -> None:
