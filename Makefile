@@ -32,5 +32,5 @@ clean:
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)python -m pip install --quiet --editable ".[book,films,recordings,test]"
+	$(BIN)python -m pip install --quiet --editable ".[book,cluster,films,recordings,test]"
 	touch $@

@@ -17,11 +17,20 @@ bibtex_bibfiles:
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 
-launch_buttons:
-  binderhub_url: ""
+repository:
+  # The project's address on GitHub. Setting it adds Binder and Colab buttons; then `make refresh`.
+  url: ""
+  branch: main
 
 sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions:
+    launch: tools
   config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    default_role: code
+    napoleon_use_ivar: true
     bibtex_reference_style: author_year
     html_static_path: [vendor, book/assets]
     html_theme_options:

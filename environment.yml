@@ -7,6 +7,8 @@ dependencies:
   - make
   - ffmpeg
   - av>=14
+  - distributed>=2024.1
+  - hatchling>=1.27
   - huggingface_hub>=0.30
   - hypothesis>=6.100
   - ipywidgets>=8.1
@@ -31,6 +33,7 @@ dependencies:
   - scipy>=1.13
   - torchvision>=0.21
   - tqdm>=4.66
+  - types-pyyaml>=6
   - pip:
       - opencv-python>=4.8
       - scenedetect>=0.7

@@ -1,10 +1,12 @@
 """Shared test settings. In CI, a skipped test fails unless it needs a GPU."""
 
 import os
+import shutil
 
 import pytest
 import torch
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -14,6 +16,16 @@ settings.load_profile("seeded")
 def one_thread():
     # The tests' tensors are small, and threads that wait on a busy core are very slow.
     torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None:
+        pytest.skip("needs Chromium on PATH or in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
 
 
 def pytest_runtest_setup(item):

@@ -90,11 +90,11 @@ def test_the_live_slider_redraws_in_python(outputs, monkeypatch):
 
     display.explore("f", draw, [1, 5, 9], label="Power", alt="A curve.", caption="", start=5)
     slider, image, _ = boxes[0]
-    before = bytes(image.value)
+    before = image.value
     slider.index = 2
 
     assert calls == [1, 5, 9, 9]
-    assert bytes(image.value) != before
+    assert image.value != before
     assert "application/vnd.jupyter.widget-view+json" in outputs[0]
     assert outputs[0]["text/html"].count("<img") == 3
 

@@ -10,17 +10,21 @@ import sys
 from pathlib import Path
 
 import nbformat
+import yaml
+from launch import set_install_cell
 from nbclient import NotebookClient
 
 from circuitbook.bowtie.figures.emergence import shapes
 from circuitbook.display import png
 
 ROOT = Path(__file__).resolve().parents[1]
+ADDRESS = yaml.safe_load((ROOT / "_config.yml").read_text())["repository"]["url"]
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
+    set_install_cell(notebook, ADDRESS)
     NotebookClient(
         notebook,
         timeout=600,

@@ -13,13 +13,14 @@ import pandas as pd
 from IPython.display import display
 from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from PIL import Image
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from circuitbook import figure_checks
-from circuitbook.claims import Claim
+from circuitbook.claims import VERDICTS, Claim
 
 MAX_FRAMES = 40
 SHOW_FRAME = (
@@ -37,6 +38,15 @@ def png(fig: Figure) -> bytes:
     if not any(len(image.get_shape()) == 3 for ax in fig.axes for image in ax.images):
         picture = picture.quantize(method=Image.Quantize.MAXCOVERAGE)
     picture.save(buffer := io.BytesIO(), format="png")
+    return buffer.getvalue()
+
+
+def _quick_png(fig: Figure, layout: Sequence[Bbox]) -> bytes:
+    """Render a figure whose axes' places are known. Finding them takes half of a figure's time."""
+    fig.set_layout_engine(None)
+    for ax, position in zip(fig.axes, layout, strict=False):
+        ax.set_position(position)
+    fig.savefig(buffer := io.BytesIO(), format="png", pil_kwargs={"compress_level": 1})
     return buffer.getvalue()
 
 
@@ -119,8 +129,14 @@ def explore(
         style={"description_width": "initial"},
         layout={"width": "32em"},
     )
-    image = ipywidgets.Image(value=frames[first], tooltip=alt, layout={"max_width": "48em"})
-    slider.observe(lambda change: setattr(image, "value", png(draw(values[change.new]))), "value")
+    sized = 'style="width: 100%; max-width: 48em"'
+    image = ipywidgets.HTML(_img(frames[first], alt, sized))
+    layouts = [[ax.get_position(original=True) for ax in fig.axes] for fig in figures]
+
+    def redraw(change: Any) -> None:
+        image.value = _img(_quick_png(draw(values[change.new]), layouts[change.new]), alt, sized)
+
+    slider.observe(redraw, "value")
     widget = ipywidgets.VBox([slider, image, ipywidgets.HTML(_markdown(caption))])
     _publish(
         _plate(name, control + images, caption), f"<slider {name}>", **widget._repr_mimebundle_()
@@ -133,9 +149,11 @@ def say(text: str, *, exact: bool = True) -> None:
     _publish(f'<p class="computed">{_markdown(text)}</p>', plain)
 
 
-def table(frame: pd.DataFrame, *, index: bool = True, exact: bool = True) -> None:
-    """Show a table, with every cell as text. nbval compares it if `exact`."""
-    markup = frame.to_html(index=index, border=0, justify="left", classes="results")
+def table(
+    frame: pd.DataFrame, name: str | None = None, *, index: bool = True, exact: bool = True
+) -> None:
+    """Show a table of text cells, which links find by `name`. nbval compares it if `exact`."""
+    markup = frame.to_html(index=index, border=0, justify="left", classes="results", table_id=name)
     plain = frame.to_csv(index=index, float_format="%.4g") if exact else "<table of a live run>"
     _publish(f'<div class="scrolls">{markup}</div>', plain)
 
@@ -157,17 +175,22 @@ def expect(**bounds: tuple[float, float, float]) -> None:
 
 
 def claims_table(claims: Sequence[Claim], chapter: str | None = None) -> None:
-    """Show claims with their verdicts: those of one chapter, if it is named."""
+    """Show claims with their verdicts: those of one chapter, or all, with links to the evidence."""
     rows = [claim.evaluate() for claim in claims if chapter in (None, claim.chapter)]
     if not rows:
         raise ValueError(f"no claim belongs to the chapter {chapter!r}")
+    link = "" if chapter else ' <a href="../{chapter}.html#{anchor}">evidence</a>'
     template = (
-        '<tr id="{id}"><td>{statement}<details><summary>{source}</summary>Rule: {rule} {reason}'
-        "</details></td><td>{paper}</td><td>{ours}</td><td>{runs}</td>"
+        '<tr id="{id}"><td>{statement}' + link + "<details><summary>{source}</summary>"
+        'Rule: {rule} {reason}</details></td><td data-label="Paper">{paper}</td>'
+        '<td data-label="Ours">{ours}</td><td data-label="Runs">{runs}</td>'
         '<td><span class="verdict {verdict}">{verdict}</span></td></tr>'
     )
     body = "".join(
-        template.format(**{key: html.escape(str(value)) for key, value in row.items()})
+        template.format(
+            anchor=html.escape(row["figure"] or row["id"]),
+            **{key: html.escape(str(value)) for key, value in row.items()},
+        )
         for row in rows
     )
     head = "".join(f"<th>{name}</th>" for name in ("Claim", "Paper", "Ours", "Runs", "Verdict"))
@@ -176,3 +199,13 @@ def claims_table(claims: Sequence[Claim], chapter: str | None = None) -> None:
         f"<tbody>{body}</tbody></table></div>",
         "\n".join("{id}: {verdict}; {ours}; {runs} runs".format(**row) for row in rows),
     )
+
+
+def verdict_filter() -> None:
+    """Show a choice of verdicts. The book's style sheet hides the page's other claims."""
+    choices = "".join(
+        f'<label><input type="radio" name="verdict" value="{value}"{" checked" * (value == "all")}>'
+        f" {value}</label>"
+        for value in ("all", *VERDICTS)
+    )
+    _publish(f'<fieldset class="filter"><legend>Show</legend>{choices}</fieldset>', "<filter>")

@@ -1,0 +1,76 @@
+"""The wheel, in an environment outside the checkout that holds only what the wheel asks for."""
+
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+import venv
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from sklearn.datasets import load_wine
+
+ROOT = Path(__file__).parents[1]
+
+
+def needed(distribution, extras, found):
+    """Collect the installed distributions that one requires, directly or not."""
+    for requirement in map(Requirement, distribution.requires or ()):
+        marker, key = requirement.marker, (requirement.name.lower(), *sorted(requirement.extras))
+        wanted = not marker or any(marker.evaluate({"extra": extra}) for extra in ("", *extras))
+        if wanted and key not in found:
+            for dependency in metadata.distributions(name=requirement.name):
+                found[key] = dependency
+                needed(dependency, requirement.extras, found)
+    return found
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    home = tmp_path_factory.mktemp("installed")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", home]
+    subprocess.run(build, cwd=ROOT, check=True)
+    venv.create(home / "env", symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", home / "env" / "bin" / "python"]
+    subprocess.run([*pip, "install", "--no-deps", "--no-index", *home.glob("*.whl")], check=True)
+
+    # Linking its requirements saves installing several gigabytes again.
+    (site,) = (home / "env").glob("lib/python*/site-packages")
+    (wheel,) = metadata.distributions(name="circuitbook", path=[str(site)])
+    ours = Path(sysconfig.get_path("purelib"))
+    files = (file for d in needed(wheel, ["films"], {}).values() for file in d.files or ())
+    for name in {file.parts[0] for file in files} - {"..", "__pycache__"}:
+        (site / name).symlink_to(ours / name)
+
+    def run(program, *arguments):
+        environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+        command = [home / "env" / "bin" / program, *arguments]
+        return subprocess.check_output(command, cwd=home, env=environment, text=True)
+
+    return run
+
+
+def test_both_estimators(run):
+    script = """
+import circuitbook, importlib.util, json, sklearn.datasets
+X, y = sklearn.datasets.load_iris(return_X_y=True)
+models = circuitbook.EssenceClassifier(), circuitbook.NonNegativeMLPClassifier(random_state=0)
+stray = [name for name in ("pytest", "IPython") if importlib.util.find_spec(name)]
+print(json.dumps([circuitbook.__file__, stray, [m.fit(X, y).score(X, y) for m in models]]))"""
+    home, stray, scores = json.loads(run("python", "-c", script))
+    assert not Path(home).is_relative_to(ROOT)
+    assert stray == []
+    assert min(scores) > 0.9
+
+
+def test_claims(run):
+    assert len(json.loads(run("circuitbook", "claims", "--json"))) > 50
+
+
+def test_train(run, tmp_path):
+    load_wine(as_frame=True).frame.to_csv(tmp_path / "wine.csv", index=False)
+    output = run("circuitbook", "train", tmp_path / "wine.csv", "--label", "target", "--json")
+    assert json.loads(output)["test_accuracy"] > 0.85
