@@ -129,6 +129,7 @@ def test_planes_match_scikit_learns_balanced_svm(seed, width):
         ((700, 5), 0.5, 15, None),
         ((700, 5), 8, 1000, None),
         ((700, 200), 0.2, 15, None),
+        ((700, 60), 2, 1000, lambda x: np.c_[np.sign(x), x[:, :5] > 0]),
         ((700, 1), 0, 1, None),
         ((700, 3), 1, 1000, lambda x: np.sign(x)),
         ((700, 3), 1, 1, lambda x: np.c_[x, x, np.ones(len(x))]),
@@ -151,6 +152,15 @@ def test_a_long_tables_plane_is_libsvms(rng, shape, apart, cost, distort):
     np.testing.assert_allclose(ours[:-1], theirs[:-1], atol=5e-3 * np.abs(theirs[:-1]).max())
 
 
+@pytest.mark.parametrize("apart", [0.3, 9])
+def test_two_small_groups_in_a_long_table_get_libsvms_plane(rng, apart):
+    group = np.arange(1000) % 10
+    points = rng.standard_normal((1000, 20)) + apart * (group == 0)[:, None]
+    svm = SVC(kernel="linear", C=15, tol=1e-6).fit(points[group < 2], group[group < 2] == 0)
+    plane = Separator(points, 15).plane(group == 0, group == 1)
+    np.testing.assert_allclose(plane, np.append(svm.coef_, svm.intercept_), atol=5e-3)
+
+
 def test_a_long_table_gives_the_reference_network():
     points, labels = make_blobs(900, 6, centers=3, cluster_std=4, random_state=5)
     points = StandardScaler().fit_transform(points)
@@ -160,10 +170,12 @@ def test_a_long_table_gives_the_reference_network():
     assert (ours.predict(points) == reference.predict(points)).mean() > 0.99
 
 
-def test_features_of_wildly_different_scales_are_still_parted(rng):
+@pytest.mark.parametrize("idle", [0, 150])
+def test_features_of_wildly_different_scales_are_still_parted(rng, idle):
     points = rng.standard_normal((2000, 4))
     labels = points.sum(axis=1) > 0
     points = np.c_[points, points[:, 0]] * [1e8, 1e4, 1, 1, 1e8] + 1e3
+    points = np.c_[points, rng.standard_normal((2000, idle))]
     assert EssenceClassifier().fit(points, labels).score(points, labels) > 0.99
 
 

@@ -1,6 +1,5 @@
 """The essence neural network: each neuron is trained alone, to draw one distinction."""
 
-import warnings
 from itertools import combinations
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Self, cast
@@ -11,7 +10,6 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial.distance import pdist
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
@@ -92,10 +90,7 @@ class EssenceClassifier(ClassifierMixin, BaseEstimator):
         subconcept, self.subconcept_classes_ = find_subconcepts(
             inputs, concept, self._checked_size(concept)
         )
-        with warnings.catch_warnings():
-            # The recipe stops each SVM at a fixed number of steps, which overlapping classes reach.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            layers = self._train_layers(inputs, concept, subconcept)
+        layers = self._train_layers(inputs, concept, subconcept)
         self.network_ = Network(
             tuple(layer[:-1] for layer in layers), tuple(layer[-1] for layer in layers)
         )

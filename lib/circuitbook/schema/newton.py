@@ -14,14 +14,11 @@ from circuitbook.schema.network import Array
 SHARPENING, MAX_STEPS = 2, 200
 
 
-def widest_margin(table: Array, sides: Array, costs: Array, tolerance: float) -> Array:
-    """Minimise ``|w|² / 2 + Σ costs * max(0, 1 - sides * (table @ w + b))``; return w, then b.
+def solve(rows: Array, costs: Array, tolerance: float = 1e-5) -> Array:
+    """Minimise ``|w|² / 2 + Σ costs * max(0, 1 - rows @ [*w, b])``; return w, then b.
 
     No sample's margin is further than ``tolerance`` from what the optimum demands of it.
     """
-    rows = np.empty((len(table), table.shape[1] + 1))
-    np.multiply(table, sides[:, None], out=rows[:, :-1])
-    rows[:, -1] = sides
     # A sample's share is its pull as a part of its cost: 0 beyond the margin, and 1 inside it.
     shares: Array = np.zeros(len(rows))
     plane: Array = np.zeros(rows.shape[1])
