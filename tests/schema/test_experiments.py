@@ -1,6 +1,7 @@
 """The stored results are what the code makes today, and the claims can read them."""
 
 import pkgutil
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -73,8 +74,8 @@ def test_feature_maps_rerun(embedder):
 def test_the_best_input_is_chosen_without_the_test_shots(monkeypatch):
     trial, seen, present = Trial(Splits("best"), 0), [], accuracy.present
     monkeypatch.setattr(accuracy, "CANDIDATE_INPUTS", ("single frame", "distances"))
-    monkeypatch.setattr(accuracy, "present", lambda n, c: seen.append(c.shots) or present(n, c))
-    assert accuracy.choose_input(trial) == "distances"
+    monkeypatch.setattr(accuracy, "present", lambda *a: seen.append(a[1].shots) or present(*a))
+    assert accuracy.choose_input(trial.data, trial.divide) == "distances"
     assert not np.isin(np.concatenate(seen), trial.test_clips.shots).any()
 
 
@@ -89,6 +90,16 @@ def test_every_claim_gives_a_finding():
     assert len({row["id"] for row in rows}) == len(rows)
     assert not [row["id"] for row in rows if "nan" in row["ours"]]
     assert {row["verdict"] for row in rows} == {"reproduced", "differs", "untestable"}
+
+
+def test_every_panel_of_the_paper_has_a_claim():
+    cited = set()
+    for claim in CLAIMS:
+        for figure, first, last in re.findall(r"\b(S?\d)([a-f]?)–?([a-f]?)", claim.source):
+            letters = map(chr, range(ord(first), ord(last or first) + 1)) if first else [""]
+            cited |= {figure + letter for letter in letters}
+    panels = {"1", *(f"2{p}" for p in "abcde"), *(f"3{p}" for p in "abcdef")}
+    assert cited == panels | {f"S{number}" for number in range(1, 6)}
 
 
 def test_listing_experiments_and_claims_imports_nothing_heavy():

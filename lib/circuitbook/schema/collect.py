@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from tqdm import tqdm
@@ -19,15 +20,19 @@ from circuitbook.schema.video import FRAME_HEIGHT, Film
 from circuitbook.tables import read_columns
 
 LABEL_NAMES = {"nb": NB, "no": NB, "none": NB, "sb": SB, "soft": SB, "hb": HB, "hard": HB}
+NO_TIME = ("", "na", "n/a", "nan")
 
 
 def from_films(
-    paths: Sequence[Path], height: int = FRAME_HEIGHT, device: str = "cpu", progress: bool = False
+    videos: Sequence[Path | str],
+    height: int = FRAME_HEIGHT,
+    device: str = "cpu",
+    progress: bool = False,
 ) -> Footage:
     """Find each film's shots, and embed eight frames of each."""
-    films = [Film(path) for path in paths]
-    _refuse_copies(paths)
-    names = [path.name for path in paths]
+    films = [Film(video) for video in videos]
+    _refuse_copies([film.path for film in films])
+    names = [film.path.name for film in films]
     embedder, shots, embeddings = Embedder(device), [], []
     for film in films:
         name = film.path.name if names.count(film.path.name) == 1 else str(film.path)
@@ -82,14 +87,18 @@ def read_clip_list(
     clips = []
     for line, row in read_columns(table, ("file", "label"), ("boundary",), encoding=encoding):
         where, time = f"{table}: line {line}", row.get("boundary", "")
-        # A table saved on Windows parts folders with backslashes.
-        if not (path := table.parent / row["file"].replace("\\", "/")).is_file():
-            raise DataError(f"{where} lists {row['file']!r}, but there is no file {path}.")
+        # Windows parts folders with backslashes, and macOS stores accents apart from letters.
+        listed = row["file"].replace("\\", "/")
+        spellings = listed, normalize("NFC", listed), normalize("NFD", listed)
+        if not (path := next(filter(Path.is_file, (table.parent / s for s in spellings)), None)):
+            raise DataError(
+                f"{where} lists {row['file']!r}, but there is no file {table.parent / listed}."
+            )
         if (name := row["label"].casefold().removesuffix(" boundary")) not in LABEL_NAMES:
             raise DataError(f"{where} has the label {row['label']!r}; write NB, SB or HB.")
         try:
             # No clip is long enough for a comma to group thousands.
-            boundary = float(time.replace(",", ".")) if time else None
+            boundary = float(time.replace(",", ".")) if time.casefold() not in NO_TIME else None
         except ValueError:
             raise DataError(
                 f"{where} has the boundary {time!r}; write seconds, such as 4.2, or nothing."
@@ -112,7 +121,7 @@ def _four_frames(film: Film, label: int, boundary: float | None) -> list[int]:
         times = np.array([time for time, _ in film.frames()])
         length = len(times)
         after = length // 2 if boundary is None else int(np.abs(times - boundary).argmin())
-        if after == 0 or (boundary or 0) > times[-1] + film.interval / 2:
+        if after == 0 or not 0 <= (boundary or 0) <= times[-1] + film.interval / 2:
             raise DataError(
                 f"{film.path} lasts {times[-1] + film.interval:.2f} s, so no boundary can lie at "
                 f"{boundary} s."
