@@ -1,4 +1,5 @@
 # Inside an activated conda environment made from environment.yml, run `make VENV= book`.
+SHELL := bash
 PYTHON ?= python3
 VENV ?= .venv
 READY := $(if $(VENV),$(VENV)/.installed)
@@ -8,7 +9,7 @@ export PATH := $(if $(VENV),$(abspath $(VENV))/bin:)$(PATH)
 # The live cells are small, and extra threads only make them wait on a busy machine.
 book test refresh: export OMP_NUM_THREADS ?= 1
 
-.PHONY: book test lab refresh clean
+.PHONY: book test lab refresh gpu clean
 
 book: $(READY)
 	$(BIN)jupyter-book build . --all --warningiserror --keep-going
@@ -26,6 +27,16 @@ lab: $(READY)
 
 refresh: $(READY)
 	$(BIN)python tools/refresh.py $(CHAPTERS)
+
+# Checks CUDA against the CPU, times it, and then runs Tables 1 and 2 on the paper's 50 seeds.
+gpu: $(READY)
+	$(BIN)python -c "from circuitbook.devices import check_device; check_device('cuda')"
+	$(BIN)pytest -m gpu tests
+	$(BIN)python -m benchmarks.gpu
+	time -p $(BIN)circuitbook reproduce bowtie-synthetic bowtie-mnist bowtie-odor --device cuda --seeds 50
+	$(BIN)circuitbook reproduce bowtie-glorot bowtie-widths bowtie-sizes bowtie-crossed \
+		bowtie-one-matrix bowtie-phases bowtie-phases-held-out bowtie-phases-full-size \
+		bowtie-variants --device cuda --seeds 10
 
 clean:
 	rm -rf _build

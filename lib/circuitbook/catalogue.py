@@ -1,11 +1,14 @@
-"""Every experiment and claim of the book, from both parts."""
+"""Every experiment and claim of the book, from all its parts."""
 
 from circuitbook.bowtie import claims as bowtie_claims
 from circuitbook.bowtie import experiments as bowtie_experiments
+from circuitbook.ruler import experiments as ruler_experiments
 from circuitbook.schema import claims as schema_claims
 from circuitbook.schema import experiments as schema_experiments
 
 EXPERIMENTS = {
-    e.name: e for e in (*bowtie_experiments.EXPERIMENTS, *schema_experiments.EXPERIMENTS)
+    experiment.name: experiment
+    for part in (bowtie_experiments, schema_experiments, ruler_experiments)
+    for experiment in part.EXPERIMENTS
 }
 CLAIMS = {claim.id: claim for claim in (*bowtie_claims.CLAIMS, *schema_claims.CLAIMS)}

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 TASK_NAMES = ("synthetic", "mnist", "odor")
+GPU_STACK = 50
 EXTRAS = {
     "films": ("av", "cv2", "huggingface_hub", "safetensors", "scenedetect", "torchvision"),
     "recordings": ("pynwb",),
+    "cluster": ("distributed",),
 }
 
 
@@ -45,7 +47,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     train.add_argument("--encoding", help="the file's text encoding (default: UTF-8)")
     train.add_argument("--unconstrained", action="store_true", help="allow negative weights")
-    train.add_argument("--start", choices=("paper", "glorot"), help="how weights are first drawn")
+    train.add_argument(
+        "--start", choices=("paper", "glorot", "calm", "sparse"), help="how weights are first drawn"
+    )
     train.add_argument("--rate", type=float, help="Adam's learning rate")
     train.add_argument(
         "--widths", type=_positive, nargs=3, metavar="N", help="input, hidden and output units"
@@ -61,6 +65,14 @@ def build_parser() -> argparse.ArgumentParser:
         "--seeds", type=_positive, metavar="N", help="run seeds 0 to N-1 (default: the book's)"
     )
     reproduce.add_argument(
+        "--together",
+        type=_positive,
+        metavar="N",
+        help=f"seeds trained as one computation (default: 1, or {GPU_STACK} on a GPU)",
+    )
+    workers = reproduce.add_mutually_exclusive_group()
+    workers.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    workers.add_argument(
         "--jobs", type=_positive, metavar="N", help="runs at once (default: one a core, or a GPU)"
     )
     reproduce.add_argument(
@@ -177,7 +189,8 @@ def _reproduce(args: argparse.Namespace) -> int:
     from circuitbook import sweep
     from circuitbook.devices import check_device
 
-    device = check_device(args.device)
+    # A cluster's devices are its workers' business.
+    device = check_device(args.device, here=not args.scheduler)
     if args.clips:
         from circuitbook.schema import own_results
 
@@ -188,6 +201,8 @@ def _reproduce(args: argparse.Namespace) -> int:
         seeds=args.seeds,
         jobs=args.jobs or (cpu_count(only_physical_cores=True) if args.device == "cpu" else 1),
         device=device,
+        together=args.together or (1 if device == "cpu" else GPU_STACK),
+        scheduler=args.scheduler,
     )
     for path in written:
         print(path)

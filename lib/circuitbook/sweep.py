@@ -15,6 +15,7 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from circuitbook import store
+from circuitbook.devices import check_device
 
 # Import name and distribution name of each library whose version can move a result.
 LIBRARIES = {
@@ -57,6 +58,7 @@ def missing(
 def compute(job: Job, device: str) -> Result:
     """Run one job, and return it with each recipe's values and their provenance."""
     experiment, recipes = job
+    check_device(device)
     run = pkgutil.resolve_name(experiment.run)
     start, cpu_start = time.perf_counter(), time.process_time()
     values = run(recipes, device) if experiment.stacks else [run(r, device) for r in recipes]

@@ -6,13 +6,30 @@ import numpy as np
 import pytest
 
 from circuitbook.bowtie import recording
-from circuitbook.bowtie.experiments import EXPERIMENTS, WHOLE_RUN, records
+from circuitbook.bowtie.experiments import (
+    EXPERIMENTS,
+    HELD_OUT,
+    OUTLINE,
+    VARIANTS,
+    WHOLE_RUN,
+    records,
+)
 from circuitbook.bowtie.figures.common import CONDITIONS
 from circuitbook.bowtie.recipe import MNIST, Recipe
 from circuitbook.bowtie.runs import train
 from circuitbook.store import load
 
 WHOLE_RUNS = [recipe for e in EXPERIMENTS if e.run == WHOLE_RUN for recipe in e.recipes]
+# Every variant, and the two ends of each other sweep.
+OUTLINES = [
+    *(recipes[0] for recipes in (*VARIANTS.values(), *HELD_OUT.values())),
+    *(
+        e.recipes[i]
+        for e in EXPERIMENTS
+        if e.run == OUTLINE and "odor" not in e.name
+        for i in (0, -1)
+    ),
+]
 
 
 @pytest.mark.parametrize("recipe", WHOLE_RUNS)
@@ -30,6 +47,15 @@ def test_a_whole_run_begins_as_stored(recipe, request):
         )
     # Rounding differs between processors, and an epoch of training amplifies it.
     assert run.history[0].loss == pytest.approx(stored["epoch_loss"][0], rel=0.15)
+
+
+@pytest.mark.parametrize("recipe", dict.fromkeys(OUTLINES))
+def test_an_outline_begins_as_stored(recipe):
+    stored, (new,) = records(recipe)[0], recording.outlines([replace(recipe, epochs=1)], "cpu")
+    assert {*new} == {*stored}
+    np.testing.assert_allclose(new["active"][0], stored["active"][0], atol=3)
+    np.testing.assert_allclose(new["accuracy"], stored["accuracy"][:2], atol=0.08)
+    assert (abs(new["firing"][1] - stored["firing"][1]) <= 0.25 * np.array(recipe.widths)).all()
 
 
 def test_a_new_record_has_the_stored_measures_and_shapes():

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import ks_2samp
 from sklearn.neural_network import MLPClassifier
 
-from circuitbook.schema.backprop import random_network, train_backprop, train_many
+from circuitbook.schema.backprop import random_network, train_backprop
 from circuitbook.schema.experiments import Splits
 from circuitbook.schema.network import Network
 from circuitbook.schema.runs.trial import Trial
@@ -40,7 +40,7 @@ def test_weights_and_stopping_follow_scikit_learn_step_for_step(rng, n_clips, ep
 
 def test_accuracy_is_distributed_like_scikit_learns():
     splits = [Trial(Splits("change"), number).examples() for number in range(20)]
-    ours = train_many(((t.inputs, t.labels, seed) for seed, (t, _) in enumerate(splits)), jobs=2)
+    ours = [train_backprop(t.inputs, t.labels, seed) for seed, (t, _) in enumerate(splits)]
     theirs = [reference_backprop(t.inputs, t.labels, seed) for seed, (t, _) in enumerate(splits)]
     a, b = ([s[1].accuracy(m) for s, m in zip(splits, ms, strict=True)] for ms in (ours, theirs))
     assert ks_2samp(a, b, method="asymp").pvalue > 0.05
@@ -49,10 +49,11 @@ def test_accuracy_is_distributed_like_scikit_learns():
     assert epochs == pytest.approx(np.median([model.n_iter_ for model in theirs]), rel=0.25)
 
 
-def test_a_seed_fixes_the_result_however_many_train_at_once(rng):
-    problems = [(rng.random((250, 8)), np.arange(250) % 3, seed) for seed in range(4)]
-    for alone, together in zip(train_many(problems), train_many(problems, jobs=2), strict=True):
-        np.testing.assert_array_equal(alone.weights[0], together.weights[0])
+def test_a_seed_fixes_the_result(rng):
+    inputs, labels = rng.random((250, 8)), np.arange(250) % 3
+    first, again, other = (train_backprop(inputs, labels, seed).weights[0] for seed in (1, 1, 2))
+    np.testing.assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
 
 
 def test_continuing_leaves_the_starting_network_alone(rng):

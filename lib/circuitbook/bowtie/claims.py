@@ -23,6 +23,15 @@ from circuitbook.bowtie.summaries import (
 )
 from circuitbook.claims import Finding, Ledger, spread
 
+CHAPTERS = (
+    "methods",
+    "emergence",
+    "mechanism",
+    "efficiency",
+    "robustness",
+    "generality",
+    "discussion",
+)
 CLAIMS = Ledger("bowtie", "Liu et al.")
 claim = CLAIMS.claim
 FREE = unconstrained(SYNTHETIC)
@@ -486,3 +495,6 @@ def _converges_faster() -> Finding:
     clipped, free = epochs_to_learn(SYNTHETIC), epochs_to_learn(FREE)
     text = f"{spread(clipped)} epochs against {spread(free)}"
     return Finding(text, len(clipped), clipped.mean() < free.mean())
+
+
+CLAIMS.sort(key=lambda entry: CHAPTERS.index(entry.chapter.removeprefix("bowtie/")))

@@ -35,14 +35,10 @@ def with_outputs(recipe: Recipe, width: int) -> Recipe:
 
 
 # Pilot runs, on seeds that no other result uses. Ten epochs settle how many hidden units survive.
-ODOR_SEARCH = tuple(
-    replace(ODOR, rate=rate, epochs=10, seed=seed)
-    for seed, rates in ((100, (4.6e-4, 4.75e-4, 4.9e-4)), (101, (4.45e-4, 4.6e-4, 4.75e-4)))
-    for rate in rates
-)
+ODOR_SEARCH = tuple(replace(ODOR, rate=rate, epochs=10, seed=100) for rate in (4.6e-4, 4.75e-4))
 SIZES = {width: replace(SYNTHETIC, widths=(width,) * 3) for width in (125, 250, 500, 750)}
 
-STARTS = ("paper", "calm", "glorot")
+STARTS = ("paper", "glorot")
 CROSSED = {
     (start, constrained): replace(SYNTHETIC, start=start, constrained=constrained)  # type: ignore[arg-type]
     for start in STARTS
@@ -79,8 +75,11 @@ VARIANTS = {
     "50% inhibitory": _at_rates((8.75e-5, 1.75e-4, 3.5e-4, 1.4e-3), inhibitory=0.5),
     "SGD": _at_rates((1e-5, 1e-4, 1e-3, 1e-2, 1e-1), optimiser="sgd"),
     "SGD, calm start": _at_rates((1e-2, 1e-1), optimiser="sgd", start="calm"),
-    "Positive feedback": _at_rates((8.75e-5, 3.5e-4, 1.4e-3), feedback="paper"),
-    "Signed feedback": _at_rates((8.75e-5, 3.5e-4, 1.4e-3), feedback="glorot"),
+    "Positive feedback": _at_rates((3.5e-4, 1.4e-3, 2.8e-3, 5.6e-3), feedback="paper"),
+    "Signed feedback": _at_rates((3.5e-4, 1.4e-3, 5.6e-3), feedback="glorot"),
+    "Signed feedback, unconstrained": _at_rates(
+        (1.4e-3,), feedback="glorot", start="glorot", constrained=False
+    ),
 }
 
 
@@ -104,7 +103,7 @@ EXPERIMENTS = (
         )
     ),
     _trains(
-        "odor-search", "The search for a rate that gives a waist on odors", OUTLINE, ODOR_SEARCH, 1
+        "odor-search", "The search for a rate that gives a waist on odors", OUTLINE, ODOR_SEARCH, 2
     ),
     _trains(
         "glorot",
@@ -141,9 +140,9 @@ EXPERIMENTS = (
     ),
     _trains(
         "crossed",
-        "The other pairings of constraint and start, at full size",
+        "Non-negative networks from Glorot's start, at full size",
         WHOLE_RUN,
-        (CROSSED["glorot", True], CROSSED["calm", True], CROSSED["calm", False]),
+        (CROSSED["glorot", True],),
         3,
     ),
     _trains(

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from circuitbook.bowtie.products import affine
 from circuitbook.bowtie.recipe import PAPER_RANGE, Recipe
+from circuitbook.modules import sequential
 
 SPARSE_WEIGHT = np.float32(0.85)
 
@@ -113,11 +114,5 @@ class Network:
 
     def to_module(self) -> nn.Sequential:
         """Return a copy as an ordinary torch module, from stimuli to the readout's response."""
-        layers: list[nn.Module] = []
-        for weight, bias in zip(self.weights, self.biases, strict=True):
-            linear = nn.Linear(1, 1, device="meta")
-            linear.in_features, linear.out_features = weight.shape
-            linear.weight = nn.Parameter(weight.T.clone(memory_format=torch.contiguous_format))
-            linear.bias = nn.Parameter(bias.clone())
-            layers += [linear, nn.ReLU()]
-        return nn.Sequential(*(layers if self.relu_readout else layers[:-1]))
+        module = sequential(self.weights, self.biases, nn.ReLU)
+        return module if self.relu_readout else module[:-1]

@@ -43,6 +43,10 @@ def gate(error: Tensor, activity: Tensor) -> Tensor:
     return torch.ops.aten.threshold_backward.grad_input(error, activity, 0, grad_input=error)
 
 
+def columns(matrix: Tensor, index: Tensor) -> Tensor:
+    return matrix.gather(1, index.expand(matrix.shape[0], -1))
+
+
 def worth_searching(batch: Tensor, weight: Tensor) -> bool:
     """Whether skipping zeros can pay. Counting them stalls a GPU, and a stack's do not line up."""
     return batch.is_cpu and batch.ndim == 2 and batch.shape[0] * weight.numel() >= LARGE_PRODUCT

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from circuitbook.bowtie.network import Network
 from circuitbook.bowtie.optimisers import Adam, GradientDescent
-from circuitbook.bowtie.products import Dense, above, affine, gate, worth_searching
+from circuitbook.bowtie.products import Dense, above, affine, columns, gate, worth_searching
 from circuitbook.bowtie.recipe import Recipe
 from circuitbook.bowtie.sparse import compress
 
@@ -84,8 +84,8 @@ class Trainer:
         h1 = live_h1 = self.network.layer(0, h0)
         # Input units that are silent on this whole batch add nothing, forwards or backwards.
         if (live := above(h1.sum(0), 0) if search else None) is not None:
-            live_h1, w2 = h1.index_select(1, live), w2.T.index_select(1, live).T
-            v2 = v2.T.index_select(1, live).T if self.recipe.feedback else w2
+            live_h1, w2 = columns(h1, live), columns(w2.T, live).T
+            v2 = columns(v2.T, live).T if self.recipe.feedback else w2
         h2 = affine(live_h1, w2, b2, relu=True)
         hidden = listed(h2)
         h3 = hidden.times(w3, b3).relu_()

@@ -4,12 +4,10 @@ A network this small spends its time in Python between matrix products. Here a w
 run is one compiled call, which reads each clip once an epoch for both passes.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numba
 import numpy as np
-from joblib import Parallel, delayed
 
 from circuitbook.schema.network import Array, Indices, Network
 
@@ -60,13 +58,6 @@ def train_backprop(
     epochs = _train(flat, _aligned(flat), inputs, np.asarray(labels, np.int64), seed, max_epochs)
     lower, upper, biases = _views(flat)
     return TrainedNetwork((lower.T, upper[0].T, upper[1].T), tuple(biases), epochs)
-
-
-def train_many(
-    problems: Iterable[tuple[Array, Indices, int]], jobs: int = 1
-) -> list[TrainedNetwork]:
-    """Train one network for each ``(inputs, labels, seed)``, ``jobs`` of them at once."""
-    return Parallel(jobs, prefer="threads")(delayed(train_backprop)(*p) for p in problems)
 
 
 def _aligned(values: Array) -> Array:

@@ -35,7 +35,6 @@ CHANNELS_LEFT = (*range(512, 63, -32), 50, 40, 32, 24, 16, 12, 8, 4, 2, 1, 0)
 NOISE_LEVELS = tuple(np.linspace(0, 1, 11).round(1).tolist())
 FINE_NOISE_LEVELS = tuple(np.linspace(0, 1, 101).round(2).tolist())
 NOISE_KINDS = ("hidden", "additive", "input", "readout")
-NOISE_MODELS = (*LEARNERS, "gain-matched")
 STAGES = 4
 FILMS = ("big_buck_bunny", "tears_of_steel", "sintel", "caminandes_llama_drama", "sol_levante")
 # Where a folder of results keeps the reader's data set that they were computed on.

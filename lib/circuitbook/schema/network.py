@@ -38,9 +38,6 @@ class Network:
         """Copy the network into a float32 module that returns the readout before its softmax."""
         import torch
 
-        layers: list[torch.nn.Module] = []
-        for weight, bias in zip(self.weights, self.biases, strict=True):
-            linear = torch.nn.Linear(*weight.shape)
-            linear.load_state_dict({"weight": torch.tensor(weight.T), "bias": torch.tensor(bias)})
-            layers += [linear, torch.nn.Tanh()]
-        return torch.nn.Sequential(*layers[:-1])
+        from circuitbook.modules import sequential
+
+        return sequential(self.weights, self.biases, torch.nn.Tanh)[:-1].float()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from circuitbook import style
 from circuitbook.bowtie.experiments import glorot, unconstrained
 from circuitbook.bowtie.recipe import LAYERS, MNIST, SYNTHETIC, Recipe
-from circuitbook.bowtie.summaries import condition
+from circuitbook.bowtie.summaries import bow_ties, condition, final
 
 LAYER_COLOURS = (style.VERMILION, style.INK, style.BLUE)
 CONDITIONS = (SYNTHETIC, unconstrained(SYNTHETIC), glorot(SYNTHETIC))
@@ -56,3 +56,11 @@ def silhouette(ax: Axes, active: np.ndarray, widths: Sequence[int]) -> None:
     ax.set(yticks=[], ylim=(-0.51 * max(widths), 0.51 * max(widths)), xlim=(-0.3, 2.3))
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+
+
+def mean_shape(ax: Axes, recipe: Recipe, title: str) -> None:
+    """Draw the `silhouette` of a recipe's stored runs, under their accuracy and their outcomes."""
+    accuracy, active = final(recipe)
+    silhouette(ax, active.mean(axis=0), recipe.widths)
+    formed = f"{bow_ties(recipe).sum()} of {len(active)} bow-ties"
+    ax.set_title(f"{title}\n{formed}\n{accuracy.mean():.1%} correct", loc="center", fontsize=9)

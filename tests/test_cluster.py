@@ -1,0 +1,86 @@
+"""Sweeps on a real Dask scheduler, with two worker processes on this machine."""
+
+import os
+import signal
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+from circuitbook import store, sweep
+from circuitbook.bowtie.experiments import OUTLINE
+from circuitbook.bowtie.recipe import Recipe
+from circuitbook.cli import main
+from tests.toy_experiment import Toy, experiment
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        client.run(os.chdir, tmp_path_factory.mktemp("elsewhere"))
+        yield client
+
+
+def assert_same_records(ours, theirs, skip=()):
+    names = sorted(path.relative_to(ours) for path in ours.rglob("*.*"))
+    assert names and names == sorted(path.relative_to(theirs) for path in theirs.rglob("*.*"))
+    for name in names:
+        first, second = store.Record(ours / name), store.Record(theirs / name)
+        for key in {*first, *second} - {*skip}:
+            np.testing.assert_array_equal(first[key], second[key])
+
+
+def test_trained_networks_equal_a_local_runs(cluster, tmp_path):
+    recipe = Recipe(widths=(20, 20, 20), start="glorot", epochs=2, train_size=2000)
+    small = [store.Experiment("small", "", OUTLINE, (recipe,), seeds=4, stacks=True)]
+    sweep.reproduce(small, tmp_path / "there", scheduler=cluster.scheduler.address)
+    sweep.reproduce(small, tmp_path / "here")
+    assert_same_records(tmp_path / "there", tmp_path / "here")
+
+
+def test_the_command_saves_here_what_the_workers_compute(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["reproduce", "schema-noise-pair", "--out"]
+    assert main([*command, "there", "--scheduler", cluster.scheduler.address]) == 0
+    assert main([*command, "here", "--jobs", "1"]) == 0
+    assert_same_records(tmp_path / "there", tmp_path / "here")
+    assert not any(cluster.run(os.listdir).values())
+
+
+def test_a_workers_error_comes_back_by_name(cluster, tmp_path):
+    with pytest.raises(ValueError, match="scale"):
+        sweep.reproduce([experiment(Toy(scale=-1))], tmp_path, scheduler=cluster.scheduler.address)
+
+
+def test_killing_a_worker_loses_nothing_and_duplicates_nothing(cluster, tmp_path):
+    toy, there = [experiment(Toy(seconds=0.1), seeds=16)], tmp_path / "there"
+    victim, _ = cluster.run(os.getpid).values()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(sweep.reproduce, toy, there, scheduler=cluster.scheduler.address)
+        while len(list(there.rglob("*.npz"))) < 4 and not running.done():
+            time.sleep(0.01)
+        os.kill(victim, signal.SIGKILL)
+        assert not running.done()
+        written = running.result(timeout=120)
+
+    assert len(written) == len(set(written)) == 16
+    assert os.getpid() not in {store.Record(path)["process"] for path in written}
+    sweep.reproduce(toy, tmp_path / "here")
+    assert_same_records(there, tmp_path / "here", skip=["process"])
+
+
+def test_a_scheduler_that_is_not_there_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sweep, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        command = ["reproduce", "schema-noise-pair", "--scheduler", address, "--out", str(tmp_path)]
+        assert main(command) == 1
+    assert address in capsys.readouterr().err
