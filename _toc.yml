@@ -21,9 +21,20 @@ parts:
       - file: book/schema/circuit
       - file: book/schema/robustness
       - file: book/schema/discussion
+  - caption: "Part III: beyond the papers"
+    chapters:
+      - file: book/beyond/causes
+      - file: book/beyond/window
+      - file: book/beyond/rules
+      - file: book/beyond/ruler
+  - caption: In closing
+    chapters:
+      - file: book/closing/scorecard
+      - file: book/reference/own-data
+      - file: book/reference/own-films
   - caption: Reference
     chapters:
-      - file: book/reference/own-data
+      - file: book/reference/api
       - file: book/reference/commands
       - file: book/reference/speed
       - file: book/reference/contributing

@@ -1,6 +1,7 @@
 """Time what users call: the non-negative estimator, the commands, the chapters and their sliders.
 
-Usage, from the repository's root: ``OMP_NUM_THREADS=1 python -m benchmarks.interfaces [SECTION ...]``
+Usage, from the repository's root:
+``OMP_NUM_THREADS=1 python -m benchmarks.interfaces [SECTION ...]``
 
 Times are CPU time on one core, and go into ``interfaces.json``. Peers take turns with us.
 """
@@ -88,7 +89,7 @@ def commands():
 
 def chapters():
     """Chapters share this process, so only the first pays for the imports."""
-    for path in sorted(BOOK.glob("[a-z]*/*.ipynb")):
+    for path in sorted({*BOOK.glob("[a-z]*/*.ipynb")} - {BOOK / "reference" / "speed.ipynb"}):
         cells = [c.source for c in nbformat.read(path, as_version=4).cells if c.cell_type == "code"]
         with (
             contextlib.chdir(path.parent),

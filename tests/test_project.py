@@ -9,6 +9,9 @@ import nbformat
 import pytest
 import yaml
 
+from benchmarks import gpu
+from circuitbook.bowtie.recipe import Recipe
+
 ROOT = Path(__file__).parents[1]
 CHAPTERS = sorted(ROOT.glob("book/*.ipynb")) + sorted(ROOT.glob("book/[a-z]*/*.ipynb"))
 
@@ -36,9 +39,18 @@ def test_a_chapter_stores_its_text_outputs_and_no_pictures(path):
 
 
 def test_the_readme_quotes_the_stored_benchmark():
-    result = json.loads((ROOT / "benchmarks" / "training.json").read_text())
+    races = json.loads((ROOT / "benchmarks" / "training.json").read_text())["races"]
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for race in ("constrained", "unconstrained"):
-        for peer in result[race].keys() - {"ours"}:
-            ratio = result[race][peer]["cpu_seconds"] / result[race]["ours"]["cpu_seconds"]
-            assert f"{ratio:.1f}×" in readme
+    for task in ("synthetic", "mnist", "odor"):
+        ours, keras = (races[task][name]["cpu_seconds"] for name in ("ours", "keras"))
+        assert f"{keras / ours:.1f}×" in readme
+
+
+def test_the_citation_names_this_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == project["version"]
+
+
+def test_the_gpu_benchmark_runs_on_the_cpu():
+    timing = gpu.race(Recipe(widths=(8, 8, 8), train_size=600), seeds=2, device="cpu")
+    assert timing["ratio"] == round(timing["plain_pytorch"] / timing["ours"], 1)

@@ -46,6 +46,14 @@ def test_a_failed_write_leaves_the_old_record_and_no_litter(folder, monkeypatch)
     assert store.Record(path)["x"] == 1
 
 
+def test_loading_again_sees_a_new_file_and_not_a_callers_changes(folder):
+    store.save(folder, "toy", Toy(), {"x": [1]})
+    store.load("toy", Toy())[0]["x"][0] = 5
+    assert store.load("toy", Toy())[0]["x"].tolist() == [1]
+    store.save(folder, "toy", Toy(), {"x": [2]})
+    assert store.load("toy", Toy())[0]["x"].tolist() == [2]
+
+
 def test_objects_are_never_pickled(folder):
     with pytest.raises(store.StoreError, match="plain arrays"):
         store.save(folder, "toy", Toy(), {"x": {"a": 1}})
@@ -68,11 +76,11 @@ def test_a_mistyped_results_folder_is_not_ignored(folder, monkeypatch):
 
 def test_the_shipped_records_are_complete_traceable_and_small():
     expected = {
-        store.record_path(store.SHIPPED, e.name, replace(recipe, seed=seed))
+        store.record_path(store.SHIPPED, e.name, replace(recipe, seed=recipe.seed + n))
         for e in EXPERIMENTS.values()
         if e.default or (store.SHIPPED / e.name).exists()
         for recipe in e.recipes
-        for seed in range(e.seeds)
+        for n in range(e.seeds)
     }
     assert set(store.SHIPPED.glob("*/*/seed-*.npz")) == expected
     for path in expected:

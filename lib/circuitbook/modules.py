@@ -10,7 +10,7 @@ from torch import nn
 def sequential(
     weights: Sequence[Any], biases: Sequence[Any], activation: type[nn.Module]
 ) -> nn.Sequential:
-    """Copy ``(n_sources, n_targets)`` matrices into linear layers, with an activation after each."""
+    """Copy ``(n_sources, n_targets)`` matrices into linear layers, each with an activation."""
     layers: list[nn.Module] = []
     for weight, bias in zip(weights, biases, strict=True):
         # On the meta device, no random numbers are drawn for weights that we would replace.

@@ -12,7 +12,7 @@ import os
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -84,9 +84,10 @@ class Record:
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._values:
-            value = self._archive[name]
-            self._values[name] = value.item() if value.ndim == 0 else value
-        return self._values[name]
+            self._values[name] = self._archive[name]
+        value = self._values[name]
+        # A copy, since `load` hands the same record to every caller.
+        return value.item() if value.ndim == 0 else value.copy()
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in self._archive if name != "about")
@@ -148,6 +149,12 @@ def result_folders() -> list[Path]:
     return [folder, SHIPPED]
 
 
+@lru_cache(maxsize=2048)
+def _opened(path: Path, *version: int) -> Record:
+    """Claims and sliders read the same records again and again."""
+    return Record(path)
+
+
 def load(experiment: str, recipe: Any) -> list[Record]:
     """Return every stored seed of a recipe, in order.
 
@@ -156,7 +163,9 @@ def load(experiment: str, recipe: Any) -> list[Record]:
     """
     for folder in result_folders():
         paths = record_path(folder, experiment, recipe).parent.glob("seed-*.npz")
-        if records := [Record(path) for path in paths]:
+        if records := [
+            _opened(path, path.stat().st_ino, path.stat().st_mtime_ns) for path in paths
+        ]:
             return sorted(records, key=lambda record: record.seed)
     raise StoreError(
         f"No stored result for {recipe}. Compute it with `circuitbook reproduce {experiment} "

@@ -35,7 +35,11 @@ def with_outputs(recipe: Recipe, width: int) -> Recipe:
 
 
 # Pilot runs, on seeds that no other result uses. Ten epochs settle how many hidden units survive.
-ODOR_SEARCH = tuple(replace(ODOR, rate=rate, epochs=10, seed=100) for rate in (4.6e-4, 4.75e-4))
+ODOR_SEARCH = tuple(
+    replace(ODOR, rate=rate, epochs=10, seed=seed)
+    for rate, seeds in ((4.6e-4, [100]), (4.75e-4, [100, 101, 102, 103]))
+    for seed in seeds
+)
 SIZES = {width: replace(SYNTHETIC, widths=(width,) * 3) for width in (125, 250, 500, 750)}
 
 STARTS = ("paper", "glorot")
@@ -63,6 +67,11 @@ HELD_OUT = {
     }.items()
 }
 FULL_SIZE_RATES = tuple(replace(SYNTHETIC, rate=rate) for rate in (4e-4, 1.4e-3, 2.5e-3))
+TESTS_OF_THE_KICK = HELD_OUT | {
+    "Full size: rates": (SYNTHETIC, *FULL_SIZE_RATES),
+    "Full size: widths": tuple(with_outputs(SYNTHETIC, n) for n in OUTPUT_WIDTHS if n != 500),
+    "Full size: MNIST, odors": (MNIST, ODOR),
+}
 
 
 def _at_rates(rates: Iterable[float], **changes: Any) -> tuple[Recipe, ...]:
@@ -103,7 +112,7 @@ EXPERIMENTS = (
         )
     ),
     _trains(
-        "odor-search", "The search for a rate that gives a waist on odors", OUTLINE, ODOR_SEARCH, 2
+        "odor-search", "The search for a rate that gives a waist on odors", OUTLINE, ODOR_SEARCH, 1
     ),
     _trains(
         "glorot",

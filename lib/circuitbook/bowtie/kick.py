@@ -11,7 +11,8 @@ from circuitbook.bowtie.summaries import values
 
 START_SD = (PAPER_RANGE[1] - PAPER_RANGE[0]) / 12**0.5
 CLASSES = {"synthetic": 100, "synthetic-25": 25, "mnist": 10, "odor": 100}
-REGIMES = ("no waist", "bow-tie", "fails")
+# The kick predicts one of the first three, so a living network that has not learned is a miss.
+REGIMES = ("no waist", "bow-tie", "silent", "not learned")
 
 Predictor = Callable[[Recipe], float]
 
@@ -32,7 +33,9 @@ PREDICTORS: dict[str, Predictor] = {
 def observed(recipes: Iterable[Recipe], predictor: Predictor) -> tuple[np.ndarray, np.ndarray]:
     """Return the predictor's value and the position in `REGIMES`, for every stored run."""
     runs = [(predictor(r), outcome) for r in recipes for outcome in values(r, "outcome")]
-    regimes = [REGIMES.index(outcome if outcome in REGIMES else "fails") for _, outcome in runs]
+    regimes = [
+        REGIMES.index(outcome if outcome in REGIMES else "not learned") for _, outcome in runs
+    ]
     return np.array([value for value, _ in runs]), np.array(regimes)
 
 
@@ -45,7 +48,7 @@ def edges(predictor: Predictor = kick) -> tuple[float, float]:
 
 
 def score(recipes: Iterable[Recipe], predictor: Predictor = kick) -> tuple[int, int, int]:
-    """Count the runs whose regime is predicted, those whose failure or not is, and all runs."""
+    """Count the runs whose regime is predicted, those whose silence or not is, and all runs."""
     value, regime = observed(recipes, predictor)
     predicted = np.digitize(value, edges(predictor))
     return (

@@ -13,8 +13,9 @@ from circuitbook import style
 from circuitbook.bowtie import kick, metrics
 from circuitbook.bowtie.experiments import PHASE_GRID, PHASE_RATES, PHASE_WIDTHS
 from circuitbook.bowtie.figures.common import LAYER_COLOURS, percent_axis
-from circuitbook.bowtie.recipe import LAYERS, Recipe
+from circuitbook.bowtie.recipe import LAYERS, ODOR, Recipe
 from circuitbook.bowtie.summaries import by_epoch, final
+from circuitbook.store import Record
 
 FILLS = {
     "no waist": "#F6D99B",
@@ -22,7 +23,7 @@ FILLS = {
     "not learned": "#E4E4E4",
     "silent": "#555555",
 }
-MARKS = (("o", style.ORANGE), ("D", style.BLUE), ("x", "#555555"))
+MARKS = (("o", style.ORANGE), ("D", style.BLUE), ("x", "#555555"), ("s", "#BBBBBB"))
 
 
 def phases_at(epoch: int) -> Figure:
@@ -89,7 +90,7 @@ def held_out(groups: Mapping[str, Sequence[Recipe]]) -> Figure:
     ax.set_yticks(range(len(groups)), groups)
     ax.set_ylim(len(groups) - 0.5, -0.5)
     keys = [Line2D([], [], ls="", marker=marker, color=colour) for marker, colour in MARKS]
-    fig.legend(keys, kick.REGIMES, loc="outside lower center", ncols=3)
+    fig.legend(keys, kick.REGIMES, loc="outside lower center", ncols=4)
     return fig
 
 
@@ -114,17 +115,15 @@ def across_rates(recipes: Sequence[Recipe]) -> Figure:
     return fig
 
 
-def odor_search(recipes: Sequence[Recipe]) -> Figure:
-    fig, (units, accuracy) = style.figure(1, 2, height=2.7)
-    for recipe, colour in zip(recipes, style.PALETTE, strict=False):
-        scores, active = by_epoch(recipe)
-        epochs = np.arange(1, recipe.epochs + 1)
-        for seed, dashes in zip(range(len(scores)), ("-", "--", ":"), strict=False):
-            label = f"rate {recipe.rate:g}, seed {recipe.seed + seed}"
-            units.plot(epochs, active[seed, 1:, 1], dashes, color=colour, label=label)
-            accuracy.plot(epochs, scores[seed, 1:], dashes, color=colour)
+def odor_search(runs: Sequence[Record]) -> Figure:
+    fig, (units, accuracy) = style.figure(1, 2, height=2.8)
+    for run, colour in zip(runs, style.PALETTE, strict=False):
+        epochs, rate = np.arange(1, len(run["accuracy"])), run.about["recipe"]["rate"]
+        line = {"color": colour, "ls": "--" if rate == ODOR.rate else "-"}
+        units.plot(epochs, run["active"][1:, 1], label=f"{rate:g}, seed {run.seed}", **line)
+        accuracy.plot(epochs, run["accuracy"][1:], **line)
     units.set(xlabel="Epoch", ylabel="Active hidden units")
     accuracy.set_xlabel("Epoch")
     percent_axis(accuracy, "Test accuracy")
-    fig.legend(loc="outside lower center", ncols=4)
+    fig.legend(loc="outside right center", title="Rate")
     return fig
