@@ -14,6 +14,9 @@ bibtex_bibfiles:
   - book/references.bib
   - book/schema/references.bib
 
+html:
+  favicon: book/assets/favicon.svg
+
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 
@@ -23,6 +26,7 @@ repository:
   branch: main
 
 sphinx:
+  recursive_update: true
   extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     launch: tools
@@ -31,11 +35,14 @@ sphinx:
     autodoc_typehints: none
     default_role: code
     napoleon_use_ivar: true
+    # Keeps the underscore that ends a fitted attribute's name.
+    strip_signature_backslash: true
     bibtex_reference_style: author_year
     html_static_path: [vendor, book/assets]
     html_theme_options:
       # The sidebar already has a search box.
       navbar_persistent: []
+    html_context: {default_mode: auto}
     html_css_files: [book.css]
     mathjax_path: tex-svg-full.js
     # Sliders carry their own HTML, so pages need no widget scripts.

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 import torch
@@ -26,6 +27,44 @@ def browser():
         pytest.skip("needs Chromium on PATH or in CHROMIUM")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    from circuitbook.datasets import DataError
+    from circuitbook.schema.embedding import Embedder
+
+    try:
+        return Embedder()
+    except DataError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def ffmpeg(tmp_path_factory):
+    """Run ffmpeg in a temporary folder, and return the file that its last argument names."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is not installed")
+    folder = tmp_path_factory.mktemp("films")
+
+    def run(arguments):
+        *options, name = arguments.split()
+        quickly = ["-threads", "1", "-preset", "veryfast"]
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-y", *options, *quickly, name], cwd=folder, check=True
+        )
+        return folder / name
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def film(ffmpeg):
+    """100 frames at 25 a second, with one cut, at frame 50."""
+    return ffmpeg(
+        "-f lavfi -i testsrc2=s=320x180:r=25:d=2 -f lavfi -i smptebars=s=320x180:r=25:d=2 "
+        "-filter_complex concat=n=2 -pix_fmt yuv420p base.mp4"
+    )
 
 
 def pytest_runtest_setup(item):

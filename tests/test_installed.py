@@ -74,3 +74,10 @@ def test_train(run, tmp_path):
     load_wine(as_frame=True).frame.to_csv(tmp_path / "wine.csv", index=False)
     output = run("circuitbook", "train", tmp_path / "wine.csv", "--label", "target", "--json")
     assert json.loads(output)["test_accuracy"] > 0.85
+
+
+@pytest.mark.usefixtures("embedder")
+def test_boundaries(run, film):
+    header, row = run("circuitbook", "boundaries", film).splitlines()
+    assert header.split("\t") == ["onset", "duration", "trial_type"]
+    assert float(row.split("\t")[0]) == 2

@@ -1,5 +1,6 @@
 """The repository's address is one setting, and launch buttons follow it."""
 
+import copy
 import re
 import subprocess
 import sys
@@ -17,11 +18,11 @@ CONFIG = yaml.safe_load((ROOT / "_config.yml").read_text())
 
 @pytest.mark.parametrize("address", ["", "https://github.com/OWNER/NAME"])
 def test_buttons_appear_only_with_an_address(address, tmp_path):
-    config = {
-        "repository": CONFIG["repository"] | {"url": address},
-        "execute": {"execute_notebooks": "off"},
-        "sphinx": {"local_extensions": {"launch": str(ROOT / "tools")}},
-    }
+    config = copy.deepcopy(CONFIG)
+    config["repository"]["url"] = address
+    config["execute"]["execute_notebooks"] = "off"
+    config["sphinx"]["local_extensions"]["launch"] = str(ROOT / "tools")
+    del config["bibtex_bibfiles"], config["html"]
     (tmp_path / "_config.yml").write_text(yaml.safe_dump(config))
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: page\n")
     notebook = nbformat.read(ROOT / "book" / "bowtie" / "efficiency.ipynb", as_version=4)

@@ -37,7 +37,7 @@ def with_outputs(recipe: Recipe, width: int) -> Recipe:
 # Pilot runs, on seeds that no other result uses. Ten epochs settle how many hidden units survive.
 ODOR_SEARCH = tuple(
     replace(ODOR, rate=rate, epochs=10, seed=seed)
-    for rate, seeds in ((4.6e-4, [100]), (4.75e-4, [100, 101, 102, 103]))
+    for rate, seeds in ((4.6e-4, [100]), (4.67e-4, range(100, 104)), (4.75e-4, range(100, 104)))
     for seed in seeds
 )
 SIZES = {width: replace(SYNTHETIC, widths=(width,) * 3) for width in (125, 250, 500, 750)}

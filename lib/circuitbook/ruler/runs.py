@@ -44,7 +44,7 @@ def _backprop(task: Task, number: int) -> Specimen:
 
 def _non_negative(task: Task, number: int, **settings: Any) -> Specimen:
     # The paper's start needs a rate tuned to each task, and a sparse one would impose wiring.
-    settings = {"start": "glorot", "rate": 2e-3, "epochs": 600, "cooling": 0} | settings
+    settings = {"start": "glorot", "rate": 2e-3, "epochs": 600, "cooling": 0, **settings}
     model = NonNegativeMLPClassifier(random_state=number, **settings).fit(*task.train)
     return of_relu(model.network_, model.scaler_.transform(task.test.stimuli))
 

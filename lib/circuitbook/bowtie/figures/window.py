@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from circuitbook import style
 from circuitbook.bowtie import kick, metrics
 from circuitbook.bowtie.experiments import PHASE_GRID, PHASE_RATES, PHASE_WIDTHS
-from circuitbook.bowtie.figures.common import LAYER_COLOURS, percent_axis
-from circuitbook.bowtie.recipe import LAYERS, ODOR, Recipe
+from circuitbook.bowtie.figures.common import LAYER_COLOURS, LINE_STYLES, percent_axis
+from circuitbook.bowtie.recipe import LAYERS, Recipe
 from circuitbook.bowtie.summaries import by_epoch, final
 from circuitbook.store import Record
 
@@ -117,13 +117,15 @@ def across_rates(recipes: Sequence[Recipe]) -> Figure:
 
 def odor_search(runs: Sequence[Record]) -> Figure:
     fig, (units, accuracy) = style.figure(1, 2, height=2.8)
-    for run, colour in zip(runs, style.PALETTE, strict=False):
+    lines = {}
+    rates = sorted({run.about["recipe"]["rate"] for run in runs})
+    for run in runs:
         epochs, rate = np.arange(1, len(run["accuracy"])), run.about["recipe"]["rate"]
-        line = {"color": colour, "ls": "--" if rate == ODOR.rate else "-"}
-        units.plot(epochs, run["active"][1:, 1], label=f"{rate:g}, seed {run.seed}", **line)
-        accuracy.plot(epochs, run["accuracy"][1:], **line)
+        look = {"color": style.PALETTE[rates.index(rate)], "ls": LINE_STYLES[rates.index(rate)]}
+        (lines[f"{rate:g}"],) = units.plot(epochs, run["active"][1:, 1], **look)
+        accuracy.plot(epochs, run["accuracy"][1:], **look)
     units.set(xlabel="Epoch", ylabel="Active hidden units")
     accuracy.set_xlabel("Epoch")
     percent_axis(accuracy, "Test accuracy")
-    fig.legend(loc="outside right center", title="Rate")
+    fig.legend(lines.values(), lines.keys(), loc="outside right center", title="Rate")
     return fig
