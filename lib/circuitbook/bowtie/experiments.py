@@ -145,7 +145,7 @@ EXPERIMENTS = (
         "The synthetic task with all three layers narrower or wider",
         OUTLINE,
         (recipe for recipe in SIZES.values() if recipe != SYNTHETIC),
-        3,
+        2,
     ),
     _trains(
         "crossed",
@@ -155,7 +155,7 @@ EXPERIMENTS = (
         3,
     ),
     _trains(
-        "one-matrix", "The constraint on one matrix at a time", OUTLINE, ONE_MATRIX.values(), 3
+        "one-matrix", "The constraint on one matrix at a time", OUTLINE, ONE_MATRIX.values(), 2
     ),
     _trains("phases", "Narrow networks, by learning rate and output width", OUTLINE, PHASE_GRID, 2),
     _trains(
@@ -163,7 +163,7 @@ EXPERIMENTS = (
         "The same rates on other widths and tasks",
         OUTLINE,
         sum(HELD_OUT.values(), ()),
-        2,
+        1,
     ),
     _trains("phases-full-size", "Three other rates at full size", OUTLINE, FULL_SIZE_RATES, 1),
     _trains(
