@@ -47,7 +47,6 @@ def plain_pytorch(recipe, task, device="cpu"):
     from circuitbook.bowtie.network import Network
 
     yield torch.__version__
-    torch.set_flush_denormal(True)
     stimuli, labels = (torch.from_numpy(array).to(device) for array in task.train)
     model = Network.initial(recipe, stimuli.shape[1], task.classes, device).to_module()
     optimiser = torch.optim.Adam(model.parameters(), recipe.rate, eps=1e-7)
@@ -103,6 +102,10 @@ SEED = 1000
 def serve(name, race):
     """Train one epoch for each line on standard input, and report what it took."""
     recipe = replace(RACES[race][0], seed=SEED)
+    if name == "plain_pytorch":  # the other two flush denormals themselves
+        import torch
+
+        torch.set_flush_denormal(True)
     epochs = CONTENDERS[name](recipe, make_task(recipe))
     version = next(epochs)
     for _ in sys.stdin:
