@@ -163,9 +163,8 @@ def load(experiment: str, recipe: Any) -> list[Record]:
     """
     for folder in result_folders():
         paths = record_path(folder, experiment, recipe).parent.glob("seed-*.npz")
-        if records := [
-            _opened(path, path.stat().st_ino, path.stat().st_mtime_ns) for path in paths
-        ]:
+        stats = {path: path.stat() for path in paths}
+        if records := [_opened(path, s.st_ino, s.st_mtime_ns) for path, s in stats.items()]:
             return sorted(records, key=lambda record: record.seed)
     raise StoreError(
         f"No stored result for {recipe}. Compute it with `circuitbook reproduce {experiment} "

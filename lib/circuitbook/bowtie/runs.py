@@ -120,9 +120,10 @@ def train_together(
             results = trainer.epoch(stimuli, labels)
             share = (time.perf_counter() - start) / len(runs)
             for run, result in zip(runs, results, strict=True):
-                if not run.diverged:
-                    run.note(result, trainer.steps, share)
-                if not run.diverged:
+                if run.diverged:
+                    continue
+                run.note(result, trainer.steps, share)
+                if result is not None:
                     watch(run)
             if progress and results[0]:
                 epochs.set_postfix(results[0]._asdict(), refresh=False)

@@ -59,12 +59,11 @@ def epochs_to_learn(recipe: Recipe) -> np.ndarray:
 
 
 def outline_row(recipe: Recipe) -> dict[str, str]:
-    """Return the three headline measures, as text."""
+    """Return the final accuracy and active units, as text."""
     accuracy, active = final(recipe)
     return {
         "Test accuracy": _text("test_accuracy", accuracy),
         "Active units": _text("active_units", active),
-        "Bow-tie formed": ours(recipe, "outcome"),
     }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from circuitbook.bowtie.metrics import LEARNED_ACCURACY
 from circuitbook.ruler.experiments import Pairing, values
-from circuitbook.schema.analysis import align_together, cell_types
+from circuitbook.schema.analysis import align_together, cell_types, layer_shares
 
 
 def aligned(pairing: Pairing) -> np.ndarray:
@@ -25,4 +25,4 @@ def agreement(upper: np.ndarray, tolerance: float = 0.1) -> float:
 
 def cell_shares(pairing: Pairing) -> np.ndarray:
     """Return the share of boundary, event and other units in each of the first two layers."""
-    return np.eye(3)[cell_types(values(pairing, "class_means").astype(float))].mean(axis=(0, 2))
+    return layer_shares(cell_types(values(pairing, "class_means").astype(float)))

@@ -60,8 +60,8 @@ def cell_types(class_means: Array, silent_on: int | None = 0) -> Indices:
 
 
 def layer_shares(types: Indices) -> Array:
-    """Turn the types of six units a network into the share of each type in each layer."""
-    return np.eye(3)[types.reshape(-1, 2, 3)].mean(axis=(0, 2))
+    """Turn the types of each network's two equal layers into the share of each type in each."""
+    return np.eye(3)[types.reshape(len(types), 2, -1)].mean(axis=(0, 2))
 
 
 def layer_order(types: Indices, shuffles: int = 1999) -> tuple[float, float]:
