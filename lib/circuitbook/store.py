@@ -42,7 +42,8 @@ class Experiment:
     default
         Whether ``circuitbook reproduce`` runs it when no experiment is named.
     precision
-        The floating-point type that the experiment computes in.
+        The floating-point type that the experiment computes in. A function that `stacks` is
+        told it, by this name, unless it is float32.
     stacks
         Whether the function instead takes a list of seeds of one recipe, and returns a list.
     """

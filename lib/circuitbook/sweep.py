@@ -7,6 +7,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,8 @@ def compute(job: Job, device: str) -> Result:
     check_device(device)
     run = pkgutil.resolve_name(experiment.run)
     start, cpu_start = time.perf_counter(), time.process_time()
+    if experiment.precision != "float32" and experiment.stacks:
+        run = partial(run, precision=experiment.precision)
     values = run(recipes, device) if experiment.stacks else [run(r, device) for r in recipes]
     provenance = {
         "seconds": round((time.perf_counter() - start) / len(recipes), 2),

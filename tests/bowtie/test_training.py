@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.functional import cross_entropy
 
-from circuitbook.bowtie import products, training
+from circuitbook.bowtie import products, sparse, training
 from circuitbook.bowtie.network import Network
 from circuitbook.bowtie.recipe import Recipe
 from circuitbook.bowtie.runs import train, train_together, training_data
@@ -176,7 +176,43 @@ def test_full_size_float32_gradients_with_every_shortcut_taken(onednn, device, m
         forward, backward = (call.args[0] for call in spy.call_args_list)
         assert len(backward) < len(forward)
         assert isinstance(compress(backward), Sparse)
-        assert products.above(network.layer(0, stimuli).sum(0), 0) is not None
+        assert sparse.above(network.layer(0, stimuli).sum(0), 0) is not None
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("quiet", [False, True])
+def test_bfloat16_gradients_are_near_the_reference(quiet, device):
+    recipe = Recipe(widths=(200, 300, 250), start="glorot", constrained=False)
+    network = start(recipe, torch.float32, device, features=128)
+    stimuli, labels = (a.to(device) for a in batch(512, dtype=torch.float32, features=128))
+    network.biases[1].sub_(0.3 * quiet)
+    expected = Reference(network, recipe).gradients(stimuli, labels)[1]
+
+    _, weights, biases = Trainer(network, recipe, precision="bfloat16").gradients(stimuli, labels)
+
+    assert isinstance(compress(network.activity(stimuli)[1].cpu()), Sparse) == quiet
+    for ours, exact in zip(weights + biases, expected, strict=True):
+        # Most of the error comes from the few units that rounding moves across their threshold.
+        assert 1e-6 < (ours.cpu() - exact).norm() / exact.norm() < 0.15
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("stack", [(), (2,)])
+@pytest.mark.parametrize("onednn", [True, False])
+def test_a_rounded_product_is_that_of_the_rounded_factors(stack, onednn, device, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", onednn)
+    torch.manual_seed(0)
+    shapes = (150, 130), (130, 140), (140,)
+    left, right, bias = (torch.randn(*stack, *shape).to(device) for shape in shapes)
+    product = left.bfloat16().double() @ right.bfloat16().double()
+    ours = products.rounded_affine(left, right, bias, relu=True)
+    assert ours.dtype == torch.float32
+    assert_all_close([ours], [(product + bias.unsqueeze(-2)).relu().cpu()], 2**-8)
+
+
+def test_an_unknown_precision_is_refused():
+    with pytest.raises(ValueError, match="float32 or bfloat16; got 'half'"):
+        train(SMALL, precision="half")
 
 
 @given(

@@ -5,7 +5,7 @@ import torch
 
 from circuitbook.datasets import DataError
 from circuitbook.schema import embedding
-from circuitbook.schema.embedding import Embedder, embed_shots, fastest_precision, load_vgg16
+from circuitbook.schema.embedding import Embedder, embed_shots, load_vgg16
 from circuitbook.schema.footage import CHANNELS, Shot
 from circuitbook.schema.photographs import example_clips
 from circuitbook.schema.video import Film
@@ -31,9 +31,9 @@ def test_cuda_matches_the_cpu(embedder):
     assert cosines(Embedder("cuda")(PICTURES), embedder(PICTURES)).min() > 0.999
 
 
-def test_a_cpu_without_bfloat16_stays_in_float32(monkeypatch):
+def test_a_cpu_without_bfloat16_stays_in_float32(embedder, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    assert fastest_precision("cpu") == torch.float32
+    assert Embedder().precision == torch.float32
 
 
 def test_each_frame_is_embedded_once(film):

@@ -96,6 +96,8 @@ def _trains(name: str, summary: str, run: str, recipes: Iterable[Recipe], seeds:
     return Experiment(f"bowtie-{name}", summary, run, tuple(recipes), seeds, stacks=True)
 
 
+_TABLES = (("The synthetic task", SYNTHETIC, 10), ("MNIST", MNIST, 8), ("The odor task", ODOR, 3))
+
 EXPERIMENTS = (
     *(
         _trains(
@@ -105,11 +107,19 @@ EXPERIMENTS = (
             (recipe, unconstrained(recipe)),
             seeds,
         )
-        for title, recipe, seeds in (
-            ("The synthetic task", SYNTHETIC, 10),
-            ("MNIST", MNIST, 3),
-            ("The odor task", ODOR, 3),
+        for title, recipe, seeds in _TABLES
+    ),
+    *(
+        Experiment(
+            f"bowtie-{recipe.task}-bfloat16",
+            f"{title} with the constraint, in lower precision",
+            "circuitbook.bowtie.recording:endings",
+            (recipe,),
+            seeds,
+            precision="bfloat16",
+            stacks=True,
         )
+        for title, recipe, seeds in _TABLES
     ),
     _trains(
         "odor-search", "The search for a rate that gives a waist on odors", OUTLINE, ODOR_SEARCH, 1
@@ -188,7 +198,9 @@ EXPERIMENTS = (
         seeds=1,
     ),
 )
-_HOMES = {recipe: e.name for e in EXPERIMENTS if e.stacks for recipe in e.recipes}
+_HOMES = {
+    recipe: e.name for e in EXPERIMENTS if e.run in (WHOLE_RUN, OUTLINE) for recipe in e.recipes
+}
 
 
 def records(recipe: Recipe) -> list[Record]:

@@ -32,7 +32,9 @@ def checkpoint(run: Run) -> dict[str, Any]:
     }
 
 
-def whole_runs(recipes: Sequence[Recipe], device: str) -> list[dict[str, Any]]:
+def whole_runs(
+    recipes: Sequence[Recipe], device: str, precision: str = "float32"
+) -> list[dict[str, Any]]:
     """Train some seeds, measuring each on the way and at the end. Seed 0 also keeps pictures."""
     epochs = np.linspace(0, recipes[0].epochs, CHECKPOINTS + 1).round().astype(int)
     checkpoints: dict[Recipe, list] = {recipe: [] for recipe in recipes}
@@ -55,7 +57,9 @@ def whole_runs(recipes: Sequence[Recipe], device: str) -> list[dict[str, Any]]:
             values["map_weights"] = [probes.weight_maps(w, run.statistics) for w in snapshots]
         return values | _examine(run)
 
-    return [record(run) for run in train_together(recipes, device, watch=watch)]
+    return [
+        record(run) for run in train_together(recipes, device, watch=watch, precision=precision)
+    ]
 
 
 def _examine(run: Run) -> dict[str, Any]:
@@ -72,7 +76,9 @@ def _examine(run: Run) -> dict[str, Any]:
     return values
 
 
-def outlines(recipes: Sequence[Recipe], device: str) -> list[dict[str, Any]]:
+def outlines(
+    recipes: Sequence[Recipe], device: str, precision: str = "float32"
+) -> list[dict[str, Any]]:
     """Train some seeds, and keep only their accuracy and counts of units after each epoch."""
     rows: dict[Recipe, list] = {recipe: [] for recipe in recipes}
 
@@ -90,7 +96,17 @@ def outlines(recipes: Sequence[Recipe], device: str) -> list[dict[str, Any]]:
         outcome = "diverged" if run.diverged else metrics.outcome(last["active"], last["accuracy"])
         return {"outcome": outcome, **_columns(rows[run.recipe], "")}
 
-    return [record(run) for run in train_together(recipes, device, watch=watch)]
+    return [
+        record(run) for run in train_together(recipes, device, watch=watch, precision=precision)
+    ]
+
+
+def endings(
+    recipes: Sequence[Recipe], device: str, precision: str = "float32"
+) -> list[dict[str, Any]]:
+    """Train some seeds, and keep only their losses and the measures of Table 1."""
+    runs = train_together(recipes, device, precision=precision)
+    return [run.summary() | {"epoch_loss": [epoch.loss for epoch in run.history]} for run in runs]
 
 
 def first_steps(recipe: Recipe, device: str, limit: int | None = None) -> dict[str, Any]:

@@ -75,6 +75,7 @@ def train(
     watch: Callable[[Run], None] = lambda run: None,
     progress: bool = False,
     good_enough: float = 0.0,
+    precision: str = "float32",
 ) -> Run:
     """Train a new network, stopping early if it diverges.
 
@@ -88,9 +89,17 @@ def train(
         Whether to show a progress bar on standard error.
     good_enough
         Stop once an epoch's loss is below this.
+    precision
+        ``"bfloat16"`` rounds the large matrix products, which is quicker on hardware that has it.
     """
     return train_together(
-        [recipe], device, task=task, watch=watch, progress=progress, good_enough=good_enough
+        [recipe],
+        device,
+        task=task,
+        watch=watch,
+        progress=progress,
+        good_enough=good_enough,
+        precision=precision,
     )[0]
 
 
@@ -102,6 +111,7 @@ def train_together(
     watch: Callable[[Run], None] = lambda run: None,
     progress: bool = False,
     good_enough: float = 0.0,
+    precision: str = "float32",
 ) -> list[Run]:
     """Do as `train` does for several seeds of a recipe, in one computation that fills a GPU.
 
@@ -110,7 +120,7 @@ def train_together(
     tasks = [task or make_task(recipe) for recipe in recipes]
     stimuli, labels = training_data(tasks, device)
     networks = [Network.initial(r, stimuli.shape[-1], tasks[0].classes, device) for r in recipes]
-    trainer = Trainer(Network.stack(networks), *recipes)
+    trainer = Trainer(Network.stack(networks), *recipes, precision=precision)
     runs = list(map(Run, recipes, tasks, trainer.network.members()))
     for run in runs:
         watch(run)

@@ -6,16 +6,16 @@ import numba
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
-from circuitbook.bowtie.products import SHAPE_STEP, Dense, affine, gate
+from circuitbook.bowtie.products import Dense, Product, affine, gate
 
+# oneDNN compiles a kernel for each shape, so sizes that vary are rounded up to a multiple of this.
+SHAPE_STEP = 16
 # A unit that fires for more than this share of stimuli is quicker as a dense column than listed.
 BUSY_RATE = 0.25
 # With more than this share of units busy, splitting the layer no longer pays.
 MOSTLY_BUSY = 0.6
-
-# Sums may be reordered, but NaN and infinity keep their meaning.
-_vectorised = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 
 
 class Sparse(NamedTuple):
@@ -25,6 +25,7 @@ class Sparse(NamedTuple):
     listed by stimulus; ``by_unit`` reorders them by unit, and ``stimuli`` is in that order.
     """
 
+    product: Product
     busy: Tensor
     block: Tensor
     values: Tensor
@@ -35,20 +36,18 @@ class Sparse(NamedTuple):
     unit_starts: Tensor
 
     def times(self, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
-        result = affine(self.block, matrix.index_select(0, self.busy), bias)
-        _add_by_stimulus(*_arrays(result, matrix, self.units, self.stimulus_starts, self.values))
-        return result
+        result = self.product(self.block, matrix.index_select(0, self.busy), bias)
+        return result.add_(_sums(matrix, self.units, self.stimulus_starts, self.values))
 
     def transpose_times(self, matrix: Tensor) -> Tensor:
-        busy_rows = affine(self.block.T, matrix)
-        entries = (self.stimuli, self.unit_starts, self.values, self.by_unit)
-        result = matrix.new_empty(len(self.unit_starts) - 1, matrix.shape[1])
-        _fill_by_unit(*_arrays(result, busy_rows, self.busy, matrix, *entries))
-        return result
+        values = self.values.index_select(0, self.by_unit)
+        result = _sums(matrix, self.stimuli, self.unit_starts, values)
+        return result.index_copy_(0, self.busy, self.product(self.block.T, matrix))
 
     def error(self, next_error: Tensor, weight: Tensor) -> "Sparse":
-        block = gate(affine(next_error, weight.index_select(0, self.busy).T), self.block)
-        values = _dot_rows(*_arrays(next_error, weight, self.units, self.stimulus_starts))
+        block = gate(self.product(next_error, weight.index_select(0, self.busy).T), self.block)
+        tensors = next_error, weight, self.units, self.stimulus_starts
+        values = _dot_rows(*map(Tensor.numpy, tensors))
         return self._replace(block=block, values=torch.from_numpy(values))
 
     def unit_sums(self) -> Tensor:
@@ -58,14 +57,47 @@ class Sparse(NamedTuple):
         )
 
 
-def compress(activity: Tensor) -> Dense | Sparse:
+def compress(activity: Tensor, product: Product = affine) -> Dense | Sparse:
     """Hold activity in whichever form multiplies faster."""
     fields = _split(activity.numpy())
-    return Dense(activity) if fields is None else Sparse(*map(torch.from_numpy, fields))
+    if fields is None:
+        return Dense(activity, product)
+    return Sparse(product, *map(torch.from_numpy, fields))
 
 
-def _arrays(*tensors: Tensor) -> list[np.ndarray]:
-    return [tensor.numpy() for tensor in tensors]
+def above(sizes: Tensor, share: float) -> Tensor | None:
+    """Index the sizes above a share of the largest, or return None if that is nearly all."""
+    index = _above(sizes.numpy(), share)
+    return None if index is None else torch.from_numpy(index)
+
+
+def columns(matrix: Tensor, index: Tensor) -> Tensor:
+    return torch.from_numpy(_columns(matrix.numpy(), index.numpy()))
+
+
+def _sums(matrix: Tensor, rows: Tensor, starts: Tensor, factors: Tensor) -> Tensor:
+    """Add up the listed rows, each times its factor, from each of `starts` to the next."""
+    return embedding_bag(
+        rows, matrix, starts, mode="sum", per_sample_weights=factors, include_last_offset=True
+    )
+
+
+@numba.njit(cache=True, nogil=True)
+def _above(sizes: np.ndarray, share: float) -> np.ndarray | None:
+    small = sizes <= share * sizes.max()  # False throughout if there is a NaN, which must show
+    count = ((~small).sum() // SHAPE_STEP + 1) * SHAPE_STEP
+    if count >= 0.85 * len(sizes):
+        return None
+    return np.concatenate((np.flatnonzero(~small), np.flatnonzero(small)))[:count]
+
+
+@numba.njit(cache=True, nogil=True)
+def _columns(matrix: np.ndarray, index: np.ndarray) -> np.ndarray:
+    result = np.empty((len(matrix), len(index)), matrix.dtype)
+    for row in range(len(matrix)):
+        for column in range(len(index)):
+            result[row, column] = matrix[row, np.uint64(index[column])]
+    return result
 
 
 @numba.njit(cache=True, nogil=True)
@@ -85,7 +117,7 @@ def _split(activity: np.ndarray) -> tuple[np.ndarray, ...] | None:
     unit_starts = np.zeros(n_units + 1, np.int64)
     unit_starts[1:] = counts.cumsum()
 
-    block = np.empty((n_stimuli, n_busy), activity.dtype)
+    block = _columns(activity, busy)
     size = unit_starts[-1]
     values, units = np.empty(size, activity.dtype), np.empty(size + 1, np.int64)
     by_unit, stimuli = np.empty(size, np.int64), np.empty(size, np.int64)
@@ -93,8 +125,6 @@ def _split(activity: np.ndarray) -> tuple[np.ndarray, ...] | None:
     listed = np.uint64(0)
     for stimulus in range(n_stimuli):
         row = activity[stimulus]
-        for column in range(n_busy):
-            block[stimulus, column] = row[np.uint64(busy[column])]
         for candidate in seldom:
             # Always write and sometimes advance: a branch here would be mispredicted.
             units[listed] = candidate
@@ -108,57 +138,8 @@ def _split(activity: np.ndarray) -> tuple[np.ndarray, ...] | None:
     return busy, block, values, units[:size], stimulus_starts, by_unit, stimuli, unit_starts
 
 
-@_vectorised
-def _add_rows(total: np.ndarray, matrix: np.ndarray, rows: np.ndarray, factors: np.ndarray) -> None:
-    """Add ``factors @ matrix[rows]`` to `total`, four rows to each pass over it."""
-    whole = len(rows) // 4 * 4
-    for i in range(0, whole, 4):
-        a, b = matrix[rows[i]], matrix[rows[i + 1]]
-        c, d = matrix[rows[i + 2]], matrix[rows[i + 3]]
-        p, q, r, s = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
-        for column in range(len(total)):
-            total[column] += p * a[column] + q * b[column] + r * c[column] + s * d[column]
-    for i in range(whole, len(rows)):
-        a, p = matrix[rows[i]], factors[i]
-        for column in range(len(total)):
-            total[column] += p * a[column]
-
-
-@_vectorised
-def _add_by_stimulus(
-    result: np.ndarray,
-    matrix: np.ndarray,
-    units: np.ndarray,
-    starts: np.ndarray,
-    values: np.ndarray,
-) -> None:
-    for stimulus in range(len(result)):
-        own = slice(starts[stimulus], starts[stimulus + 1])
-        _add_rows(result[stimulus], matrix, units[own], values[own])
-
-
-@_vectorised
-def _fill_by_unit(
-    result: np.ndarray,
-    busy_rows: np.ndarray,
-    busy: np.ndarray,
-    matrix: np.ndarray,
-    stimuli: np.ndarray,
-    starts: np.ndarray,
-    values: np.ndarray,
-    by_unit: np.ndarray,
-) -> None:
-    values = values[by_unit]
-    for unit in range(len(result)):
-        own = slice(starts[unit], starts[unit + 1])
-        result[unit] = 0
-        _add_rows(result[unit], matrix, stimuli[own], values[own])
-    for row, unit in enumerate(busy):
-        for column in range(result.shape[1]):
-            result[unit, column] = busy_rows[row, column]
-
-
-@_vectorised
+# Sums may be reordered, but NaN and infinity keep their meaning.
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def _dot_rows(
     left: np.ndarray, right: np.ndarray, units: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:

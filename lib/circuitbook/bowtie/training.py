@@ -13,9 +13,16 @@ from torch import Tensor
 
 from circuitbook.bowtie.network import Network
 from circuitbook.bowtie.optimisers import Adam, GradientDescent
-from circuitbook.bowtie.products import Dense, above, affine, columns, gate, worth_searching
+from circuitbook.bowtie.products import (
+    Dense,
+    affine,
+    gate,
+    rounded_affine,
+    worth_searching,
+)
 from circuitbook.bowtie.recipe import Recipe
-from circuitbook.bowtie.sparse import compress
+from circuitbook.bowtie.sparse import above, columns, compress
+from circuitbook.devices import check_precision
 
 # Batches are fetched and scored this many at a time, to spread the cost of each call.
 CHUNK = 16
@@ -32,13 +39,20 @@ class Trainer:
     """Trains a network in place, on the device that its weights are on.
 
     A stack of networks learns as one computation. It takes a recipe for each member, and these
-    may differ only in their seeds.
+    may differ only in their seeds. With the precision ``"bfloat16"`` the large products are
+    rounded to it, while the weights and Adam's moments stay as they are.
     """
 
-    def __init__(self, network: Network, recipe: Recipe, *others: Recipe) -> None:
+    def __init__(
+        self, network: Network, recipe: Recipe, *others: Recipe, precision: str = "float32"
+    ) -> None:
         if any(replace(other, seed=recipe.seed) != recipe for other in others):
             raise ValueError("networks that train together may differ only in their seeds")
         self.network, self.recipe, self.steps, self.epochs = network, recipe, 0, 0
+        self._product, self._negligible = affine, torch.finfo(network.weights[0].dtype).eps / 2
+        if check_precision(precision) == "bfloat16":
+            # All of a batch's errors that are this small add up to less than one rounding.
+            self._product, self._negligible = rounded_affine, 2**-8 / recipe.batch_size
         self._orders = [each.random("batches") for each in (recipe, *others)]
         optimiser = GradientDescent if recipe.optimiser == "sgd" else Adam
         self._optimiser = optimiser([*_laid_out(network), *network.biases], recipe.rate)
@@ -79,15 +93,15 @@ class Trainer:
         (w1, w2, w3, _), (b1, b2, b3, _) = self.network.weights, self.network.biases
         _, v2, v3, v4 = self._feedback.weights
         search = worth_searching(h0, w2)
-        listed = compress if search else Dense
+        product, listed = self._product, compress if search else Dense
 
-        h1 = live_h1 = self.network.layer(0, h0)
+        h1 = live_h1 = product(h0, w1, b1, relu=True)
         # Input units that are silent on this whole batch add nothing, forwards or backwards.
         if (live := above(h1.sum(0), 0) if search else None) is not None:
             live_h1, w2 = columns(h1, live), columns(w2.T, live).T
             v2 = columns(v2.T, live).T if self.recipe.feedback else w2
-        h2 = affine(live_h1, w2, b2, relu=True)
-        hidden = listed(h2)
+        h2 = product(live_h1, w2, b2, relu=True)
+        hidden = listed(h2, product)
         h3 = hidden.times(w3, b3).relu_()
         h4 = self.network.layer(3, h3)
 
@@ -97,20 +111,21 @@ class Trainer:
         if self.network.relu_readout:
             gate(e4, h4)
         # Nor do stimuli whose error is lost to rounding beside the batch's largest.
-        if search and (rows := above(e4.abs().sum(1), torch.finfo(e4.dtype).eps / 2)) is not None:
+        if search and (rows := above(e4.abs().sum(1), self._negligible)) is not None:
             h0, h1, live_h1, h2, h3, e4 = (
                 a.index_select(0, rows) for a in (h0, h1, live_h1, h2, h3, e4)
             )
-            hidden = listed(h2)
+            hidden = listed(h2, product)
+        # The readout's weights nearly cancel, so neither its scores nor e3 can stand rounding.
         e3 = gate(affine(e4, v4.mT), h3)
         e2 = hidden.error(e3, v3)
         e1 = gate(e2.times(v2.mT), live_h1)
 
-        g1, g1_bias = affine(h0.mT, e1), e1.sum(-2)
+        g1, g1_bias = product(h0.mT, e1), e1.sum(-2)
         if live is not None:
             g1 = torch.zeros_like(w1).index_copy_(1, live, g1)
             g1_bias = torch.zeros_like(b1).index_copy_(0, live, g1_bias)
-        g2, g3, g4 = e2.transpose_times(h1).mT, hidden.transpose_times(e3), affine(e4.mT, h3).mT
+        g2, g3, g4 = e2.transpose_times(h1).mT, hidden.transpose_times(e3), product(e4.mT, h3).mT
         return h4, [g1, g2, g3, g4], [g1_bias, e2.unit_sums(), e3.sum(-2), e4.sum(-2)]
 
     def batches(self, stimuli: Tensor, labels: Tensor) -> Iterator[tuple[Tensor, Tensor]]:

@@ -14,6 +14,7 @@ from torchvision.models.vgg import cfgs, make_layers
 from tqdm import tqdm
 
 from circuitbook.datasets import DataError
+from circuitbook.devices import has_bfloat16
 from circuitbook.schema.footage import Shot
 from circuitbook.schema.video import FRAME_HEIGHT, Film, Picture
 
@@ -43,21 +44,12 @@ def load_vgg16(weights: Path | None = None) -> torch.nn.Sequential:
     return network.eval()
 
 
-def fastest_precision(device: str) -> torch.dtype:
-    """Choose bfloat16 only where hardware does it: emulated, it is far slower than float32."""
-    if torch.device(device).type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
-
-
 class Embedder:
     """VGG-16 with a spatial average after each of its five blocks."""
 
     def __init__(self, device: str = "cpu", precision: torch.dtype | None = None) -> None:
         self.device = device
-        self.precision = precision or fastest_precision(device)
+        self.precision = precision or (torch.bfloat16 if has_bfloat16(device) else torch.float32)
         self.network = load_vgg16().to(device, self.precision)
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         # A CPU is fastest on what fits in its cache, a GPU on what fills it.

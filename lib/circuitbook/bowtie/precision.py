@@ -1,0 +1,33 @@
+"""Whether training in bfloat16 changes what a recipe's networks become."""
+
+import numpy as np
+from scipy.stats import ks_2samp, ttest_rel
+
+from circuitbook.bowtie.experiments import records
+from circuitbook.bowtie.recipe import Recipe
+from circuitbook.store import load
+
+MEASURES = ("Test accuracy", "Active input units", "Active hidden units", "Active output units")
+FEWEST_SEEDS, SIGNIFICANCE = 8, 0.05 / len(MEASURES)
+
+
+def paired(recipe: Recipe) -> np.ndarray:
+    """Axes: `MEASURES`, precision (float32, then bfloat16), and the seeds that both have."""
+    exact, rounded = (
+        {r.seed: [r["test_accuracy"], *r["active_units"]] for r in runs if "active_units" in r}
+        for runs in (records(recipe), load(f"bowtie-{recipe.task}-bfloat16", recipe))
+    )
+    return np.array([[exact[seed], rounded[seed]] for seed in exact if seed in rounded]).T
+
+
+def p_value(exact: np.ndarray, rounded: np.ndarray) -> float:
+    """Test the means by pairs of seeds, and the whole distributions. Return the smaller p."""
+    if np.array_equal(exact, rounded):
+        return 1.0
+    return float(min(ttest_rel(exact, rounded).pvalue, ks_2samp(exact, rounded).pvalue))
+
+
+def unchanged(recipe: Recipe) -> bool:
+    """Whether there are seeds enough, and none of the `MEASURES` differs."""
+    pairs = paired(recipe)
+    return pairs.shape[2] >= FEWEST_SEEDS and all(p_value(*pair) > SIGNIFICANCE for pair in pairs)
