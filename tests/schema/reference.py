@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import torch
 from scipy.cluster.hierarchy import ward
+from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from torchvision.transforms.functional import normalize, to_tensor
 
-from circuitbook.schema.essence import refine_readout
 from circuitbook.schema.network import Network
 
 
@@ -35,6 +35,31 @@ def plane(inputs, side, cost):
     return 8 * np.append(snap(svm.coef_[0]), svm.intercept_)
 
 
+def reference_refinement(layer, hidden, concept):
+    hidden = np.vstack([hidden.T, np.ones(len(hidden))])
+    targets = np.eye(layer.shape[1])[:, concept]
+    best, least, checked = layer, np.inf, np.inf
+    rate, failures = 1e-3, 0
+    for step in range(30_000):
+        residual = softmax(layer.T @ hidden, axis=0) - targets
+        error = np.linalg.norm(residual)
+        if error < least:
+            rate *= 1.05 if error > 0.99 * least else 1
+            best, least, failures = layer, error, 0
+        else:
+            rate *= 0.95 if rate > 1e-3 else 1
+            failures += 1
+        stalled = failures > 20
+        if step % 200 == 0:
+            stalled, checked = stalled or least > 0.995 * checked, least
+        gradient = hidden @ residual.T
+        steepest = np.abs(gradient[:-1]).max()
+        if error < 1e-7 * len(concept) or steepest == 0 or (step > 1000 and stalled):
+            break
+        layer = layer - rate * np.abs(layer[:-1]).max() / steepest * gradient
+    return best
+
+
 def reference_essence(inputs, labels):
     """The recipe step by step, with one subconcept for each class."""
     classes = np.unique(labels)
@@ -46,7 +71,7 @@ def reference_essence(inputs, labels):
     second = np.column_stack([plane(hidden, labels == label, 1000) for label in classes])
     hidden = np.tanh(hidden @ second[:-1] + second[-1])
     third = np.column_stack([plane(hidden, labels == label, 1000) for label in classes])
-    layers = first, second, refine_readout(third, hidden, labels)
+    layers = first, second, reference_refinement(third, hidden, labels)
     return Network(tuple(layer[:-1] for layer in layers), tuple(layer[-1] for layer in layers))
 
 

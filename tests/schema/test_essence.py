@@ -12,13 +12,12 @@ from sklearn.datasets import load_iris, make_blobs
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from circuitbook.schema.analysis import SCHEMA
 from circuitbook.schema.essence import EssenceClassifier, find_subconcepts
-from circuitbook.schema.svm import Separator
-from tests.schema.reference import reference_essence
+from circuitbook.schema.readout import refine_readout
+from tests.schema.reference import reference_essence, reference_refinement
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 CORNERS = np.array([[-1, -1], [1, 1], [-1, 1], [1, -1]])
@@ -93,6 +92,23 @@ def test_refinement_lowers_the_error_and_changes_only_the_last_layer():
 
 
 @quick
+@given(st.integers(0, 1000), st.integers(2, 6), st.integers(20, 200))
+def test_refinement_gets_as_far_as_the_reference(seed, classes, size):
+    rng = np.random.default_rng(seed)
+    labels = np.arange(size) % classes
+    hidden = np.tanh(np.eye(classes + 1)[labels] + rng.normal(0, 0.7, (size, classes + 1)))
+    layer = 8 * np.eye(classes + 2, classes) + rng.standard_normal((classes + 2, classes))
+
+    def error(weights):
+        return np.linalg.norm(
+            softmax(hidden @ weights[:-1] + weights[-1], 1) - np.eye(classes)[labels]
+        )
+
+    ours, reference = (f(layer, hidden, labels) for f in (refine_readout, reference_refinement))
+    assert error(ours) == pytest.approx(error(reference), rel=0.01, abs=1e-4)
+
+
+@quick
 @given(st.integers(0, 1000), st.integers(3, 30), st.booleans())
 def test_subconcepts_partition_the_classes(seed, size, with_repeats):
     rng = np.random.default_rng(seed)
@@ -108,57 +124,6 @@ def test_the_most_spread_class_is_divided_first_and_ties_are_shared():
     wide_second = np.array([0, 1, 2, 3, 0, 1, 50, 51.0])[:, None]
     assert find_subconcepts(wide_second, concept, 3)[1].tolist() == [0, 1, 1]
     assert find_subconcepts(np.zeros((8, 1)), concept, 4)[1].tolist() == [0, 0, 1, 1]
-
-
-@quick
-@given(st.integers(0, 1000), st.sampled_from([2, 40]))
-def test_planes_match_scikit_learns_balanced_svm(seed, width):
-    rng = np.random.default_rng(seed)
-    positive = np.arange(60) < 15
-    points = rng.standard_normal((60, width)) + positive[:, None] + 5
-    svm = SVC(kernel="linear", C=2, class_weight="balanced", tol=1e-7).fit(points, positive)
-    plane = Separator(points, cost=2).plane(positive, ~positive)
-    np.testing.assert_allclose(
-        points @ plane[:-1] + plane[-1], svm.decision_function(points), atol=0.02
-    )
-
-
-@pytest.mark.parametrize(
-    ("shape", "apart", "cost", "distort"),
-    [
-        ((700, 5), 0.5, 15, None),
-        ((700, 5), 8, 1000, None),
-        ((700, 200), 0.2, 15, None),
-        ((700, 60), 2, 1000, lambda x: np.c_[np.sign(x), x[:, :5] > 0]),
-        ((700, 1), 0, 1, None),
-        ((700, 3), 1, 1000, lambda x: np.sign(x)),
-        ((700, 3), 1, 1, lambda x: np.c_[x, x, np.ones(len(x))]),
-        ((700, 3), 1, 15, lambda x: 1e-3 * x),
-    ],
-)
-def test_a_long_tables_plane_is_libsvms(rng, shape, apart, cost, distort):
-    positive = np.arange(shape[0]) < 200
-    points = (distort or np.asarray)(rng.standard_normal(shape) + apart * positive[:, None])
-    svm = SVC(kernel="linear", C=cost, class_weight="balanced", tol=1e-6).fit(points, positive)
-    ours = Separator(points, cost).plane(positive, ~positive)
-    theirs = np.append(svm.coef_, svm.intercept_)
-
-    def objective(plane):
-        shortfall = np.maximum(0, 1 - (2 * positive - 1) * (points @ plane[:-1] + plane[-1]))
-        hinge = len(points) / 2 * (shortfall[positive].mean() + shortfall[~positive].mean())
-        return plane[:-1] @ plane[:-1] / 2 + cost * hinge
-
-    assert objective(ours) <= objective(theirs) * 1.001 + 1e-5 * cost
-    np.testing.assert_allclose(ours[:-1], theirs[:-1], atol=5e-3 * np.abs(theirs[:-1]).max())
-
-
-@pytest.mark.parametrize("apart", [0.3, 9])
-def test_two_small_groups_in_a_long_table_get_libsvms_plane(rng, apart):
-    group = np.arange(1000) % 10
-    points = rng.standard_normal((1000, 20)) + apart * (group == 0)[:, None]
-    svm = SVC(kernel="linear", C=15, tol=1e-6).fit(points[group < 2], group[group < 2] == 0)
-    plane = Separator(points, 15).plane(group == 0, group == 1)
-    np.testing.assert_allclose(plane, np.append(svm.coef_, svm.intercept_), atol=5e-3)
 
 
 def test_a_long_table_gives_the_reference_network():
@@ -191,12 +156,6 @@ def test_memory_grows_in_step_with_a_long_table():
     assert max(peak(3000), peak(30_000)) < 15
 
 
-def test_two_samples_are_parted_at_their_midpoint():
-    first = np.array([True, False])
-    plane = Separator(np.array([[3.0, 1], [1, 1]]), cost=15).plane(first, ~first)
-    assert plane.tolist() == [2, 0, -4]
-
-
 def test_it_works_inside_scikit_learn():
     iris = load_iris()
     table, names = pd.DataFrame(iris.data, columns=list("abcd")), iris.target_names[iris.target]
@@ -210,6 +169,7 @@ def test_it_works_inside_scikit_learn():
     ("options", "inputs", "labels", "message"),
     [
         ({}, np.eye(3), [1, 1, 1], "only one class"),
+        ({}, [[0], [-1e200]], [0, 1], "scale the features"),
         ({}, [[0], [np.nan]], [0, 1], "NaN"),
         ({"n_subconcepts": 2}, np.eye(3), [0, 1, 2], "n_subconcepts == 2, must be >= 3"),
         ({"n_subconcepts": 4}, np.eye(3), [0, 1, 2], "n_subconcepts == 4, must be <= 3"),

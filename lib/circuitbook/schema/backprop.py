@@ -6,18 +6,16 @@ run is one compiled call, which reads each clip once an epoch for both passes.
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from circuitbook.schema.network import Array, Indices, Network
+from circuitbook.schema.numerics import compiled, exp
 
 WIDTH = 3
 MAX_EPOCHS = 10_000
 GROUP = 32  # Clips taken through both passes together, few enough to stay in the CPU's cache.
 # MLPClassifier's defaults, which the paper keeps.
 RATE, L2, BATCH, TOLERANCE, PATIENCE = 1e-3, 1e-4, 200, 1e-4, 10
-
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @dataclass(frozen=True)
@@ -73,16 +71,6 @@ def _views(flat: Array) -> tuple[Array, Array, Array]:
     """Name the parts of a flat parameter vector: input weights, upper weights, biases."""
     lower = flat[:-27].reshape(WIDTH, -1)
     return lower, flat[-27:-9].reshape(2, WIDTH, WIDTH), flat[-9:].reshape(3, WIDTH)
-
-
-@compiled
-def _exp(x: float) -> float:
-    """Within 1e-7 of exp on ±20, and unlike the C library's it vectorises."""
-    y = min(max(x, -20.0), 20.0) / 256
-    y = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120)))))
-    for _ in range(8):
-        y *= y
-    return y
 
 
 @compiled
@@ -144,10 +132,10 @@ def _add_gradients(
                 offset = bias[layer, unit]
                 if layer < 2:
                     for r in range(GROUP):
-                        out[r] = 1 - 2 / (_exp(2 * (out[r] + offset)) + 1)
+                        out[r] = 1 - 2 / (exp(2 * (out[r] + offset), 20.0) + 1)
                 else:
                     for r in range(GROUP):
-                        out[r] = _exp(out[r] + offset)
+                        out[r] = exp(out[r] + offset, 20.0)
 
         error.fill(0)
         likelihood = 1.0

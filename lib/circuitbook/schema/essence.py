@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
 from circuitbook.schema.network import Array, Indices, Mask, Network
+from circuitbook.schema.readout import refine_readout
 from circuitbook.schema.svm import Separator
 
 if TYPE_CHECKING:
@@ -86,6 +87,9 @@ class EssenceClassifier(ClassifierMixin, BaseEstimator):
         """Learn from samples ``X``, shape ``(n_samples, n_features)``, and their classes."""
         inputs, targets = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(targets)
+        # Their squares have to be added up.
+        if (largest := max(inputs.max(), -inputs.min())) > np.finfo(inputs.dtype).max ** 0.4:
+            raise ValueError(f"X holds values as large as {largest:.0e}; scale the features")
         self.classes_, concept = np.unique(targets, return_inverse=True)
         subconcept, self.subconcept_classes_ = find_subconcepts(
             inputs, concept, self._checked_size(concept)
@@ -228,29 +232,3 @@ def find_subconcepts(inputs: Array, concept: Indices, size: int) -> tuple[Indice
         trees[c][:, 2] = np.arange(len(trees[c]))
         subconcept[members[c]] += fcluster(trees[c], counts[c], "maxclust") - 1
     return subconcept, np.repeat(classes, counts)
-
-
-def refine_readout(layer: Array, hidden: Array, concept: Indices) -> Array:
-    """Descend the concept layer's cross-entropy, and return the weights with the least error."""
-    hidden = np.vstack([hidden.T, np.ones(len(hidden))])
-    targets = np.eye(layer.shape[1])[:, concept]
-    best, least, checked = layer, np.inf, np.inf
-    rate, failures = 1e-3, 0
-    for step in range(30_000):
-        residual = softmax(layer.T @ hidden, axis=0) - targets
-        error = float(np.linalg.norm(residual))
-        if error < least:
-            rate *= 1.05 if error > 0.99 * least else 1
-            best, least, failures = layer, error, 0
-        else:
-            rate *= 0.95 if rate > 1e-3 else 1
-            failures += 1
-        stalled = failures > 20
-        if step % 200 == 0:
-            stalled, checked = stalled or least > 0.995 * checked, least
-        gradient = hidden @ residual.T
-        steepest = np.abs(gradient[:-1]).max()
-        if error < 1e-7 * len(concept) or steepest == 0 or (step > 1000 and stalled):
-            break
-        layer = layer - rate * np.abs(layer[:-1]).max() / steepest * gradient
-    return best
