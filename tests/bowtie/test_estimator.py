@@ -52,6 +52,19 @@ def test_the_pruned_module_takes_raw_features_and_stays_non_negative():
     assert np.array_equal(model.predict_proba(features), before)
 
 
+def test_predictions_are_the_most_probable_classes_even_at_a_boundary_or_far_away():
+    features, labels = load_wine(return_X_y=True)
+    model = NonNegativeMLPClassifier(random_state=0).fit(features, labels)
+    near, far = features[0], features[-1]
+    for _ in range(32):
+        middle = (near + far) / 2
+        near, far = (middle, far) if model.predict_proba([middle]).argmax() == 0 else (near, middle)
+    rows = np.vstack([near, far, features * 1e60, np.tile(features, (20, 1))])
+    scaled = torch.from_numpy(model.scaler_.transform(rows))
+    assert np.array_equal(model.predict(rows), model.network_.to_module()(scaled).argmax(1))
+    assert model.predict([near]) != model.predict([far])
+
+
 def test_a_rare_class_is_learned_before_training_stops():
     features = np.random.default_rng(0).normal(size=(20_000, 5))
     labels = features[:, 0] - features[:, 1] > 4

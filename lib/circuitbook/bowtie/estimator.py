@@ -17,6 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from circuitbook.bowtie import measure
+from circuitbook.bowtie.network import Network
 from circuitbook.bowtie.recipe import Recipe, Start
 from circuitbook.bowtie.runs import train
 from circuitbook.bowtie.tasks import Samples, Task
@@ -134,14 +135,34 @@ class NonNegativeMLPClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return each class's probability, of shape ``(n_samples, n_classes)``."""
-        check_is_fitted(self, "network_")
-        stimuli = self.scaler_.transform(validate_data(self, X, dtype=np.float64, reset=False))
-        return self.network_.scores(torch.from_numpy(stimuli)).softmax(1).numpy()
+        features = self._checked(X)
+        return self._scores(features, self.network_).softmax(1).numpy()
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return each sample's most probable class."""
-        best = self.predict_proba(X).argmax(axis=1)
+        features = self._checked(X)
+        scores = self._scores(features, self.network_.to("cpu", torch.float32)).numpy().T.copy()
+        # Float32 is quicker, and decides wherever one class is clearly ahead.
+        contenders = scores >= scores.max(axis=0) - 1e-3 * (1 + np.abs(scores).max(axis=0))
+        best = contenders.argmax(axis=0)
+        if (close := np.flatnonzero(contenders.sum(axis=0) != 1)).size:
+            best[close] = self._scores(features[close], self.network_).argmax(1).numpy()
         return self.classes_[best]
+
+    def _checked(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self, "network_")
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _scores(self, features: np.ndarray, network: Network) -> torch.Tensor:
+        """Standardise and score a few rows at a time, so that they stay in the cache."""
+        size, blocks = min(max(2**17 // features.shape[1], 128), 2048), []
+        for first in range(0, len(features), size):
+            block = features[first : first + size] - self.scaler_.mean_
+            block *= 1 / self.scaler_.scale_
+            # Far outliers would overflow in float32.
+            scorer = network if np.vdot(block, block) < 1e40 else self.network_
+            blocks.append(scorer.scores(measure.as_tensor(scorer, block)))
+        return torch.cat(blocks)
 
     def pruned_module(self, threshold: float = 0.0) -> torch.nn.Sequential:
         """Return a float32 torch module from unscaled features to class scores, less idle units.
