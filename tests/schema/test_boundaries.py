@@ -3,7 +3,9 @@
 import shutil
 import sys
 import tracemalloc
+from itertools import pairwise
 from pathlib import Path
+from unittest import mock
 
 import huggingface_hub.constants
 import numpy as np
@@ -13,9 +15,11 @@ import circuitbook.schema
 from circuitbook import store
 from circuitbook.cli import main
 from circuitbook.schema import boundaries
+from circuitbook.schema.cuts import find_shots
 from circuitbook.schema.experiments import Judging
 from circuitbook.schema.photographs import example_clips
 from circuitbook.schema.runs.judge import judge_whole_film, train_judge
+from circuitbook.schema.video import Film
 
 HEADER = "onset\tduration\ttrial_type\n"
 LONGER_SOUND = "-f lavfi -i sine=d=7"
@@ -28,7 +32,9 @@ def flash(first, last, brightness=0.8):
 @pytest.fixture
 def onsets(command, monkeypatch):
     """List the cuts that the command proposes, with no network to turn any of them down."""
-    monkeypatch.setattr(boundaries, "judge_cuts", lambda film, shots, *_: [1] * (len(shots) - 1))
+    monkeypatch.setattr(
+        boundaries, "judge_cuts", lambda film, *_: [(shot, 1) for shot in find_shots(film)[1:]]
+    )
 
     def run(path):
         status, table, _ = command("boundaries", path)
@@ -97,6 +103,27 @@ def test_other_forms_of_the_film_give_the_same_row(one_cut, ffmpeg, command, opt
 )
 def test_cuts_are_found_at_the_times_that_a_player_shows(film, ffmpeg, onsets, options, expected):
     assert onsets(ffmpeg(f"-i base.mp4 {options}")) == expected
+
+
+@pytest.mark.parametrize("most_held", [128, 0])
+def test_cuts_are_judged_on_the_right_frames_in_one_reading(film, ffmpeg, monkeypatch, most_held):
+    path = ffmpeg("-stream_loop 2 -i base.mp4 -vf setpts=3*PTS -r 25 -frames:v 700 looped.mp4")
+    shots = find_shots(Film(path))
+    wanted = [n for a, b in pairwise(shots) for n in a.frames()[-2:] + b.frames()[:2]]
+    expected, seen, scanned = list(Film(path).pictures(wanted)), [], Film(path)
+    monkeypatch.setattr("circuitbook.schema.cuts.MOST_HELD", most_held)
+
+    def embed(pictures):
+        seen.extend(pictures)
+        return np.ones((4, 1472), np.float32)
+
+    with mock.patch.object(scanned, "picture", wraps=scanned.picture) as converted:
+        judged = list(boundaries.judge_cuts(scanned, embed, Judging()))
+
+    assert [shot for shot, _ in judged] == shots[1:]
+    assert len(judged) > 3
+    np.testing.assert_array_equal(seen, expected)
+    assert (converted.call_count == shots[-1].stop) == (most_held > 0)
 
 
 def test_a_film_with_no_cuts_gives_an_empty_table(film, ffmpeg, command):
@@ -194,13 +221,7 @@ def test_nothing_is_overwritten_unasked(film, one_cut, command, tmp_path):
 
 @pytest.mark.parametrize("name", ["boundaries", "clips"])
 def test_an_interrupted_write_leaves_no_file(film, command, tmp_path, monkeypatch, name):
-    write = Path.write_bytes
-
-    def write_half(path, content):
-        write(path, content[: len(content) // 2])
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+    monkeypatch.setattr("os.fsync", mock.Mock(side_effect=KeyboardInterrupt))
     assert command(name, film, "--out", tmp_path / "out")[:2] == (130, "")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
@@ -213,9 +234,9 @@ def test_memory_does_not_grow_with_a_films_length(film, ffmpeg, command):
         tracemalloc.stop()
         return highest
 
-    longer = ffmpeg("-stream_loop 5 -i base.mp4 -c copy long.mp4")
+    short, long = (ffmpeg(f"-stream_loop {n} -i base.mp4 -c copy {n}.mp4") for n in (2, 5))
     one_frame = 320 * 180 * 3
-    assert peak(longer, 11) < peak(film, 1) + 3 * one_frame
+    assert peak(long, 11) < peak(short, 5) + 3 * one_frame
 
 
 def test_a_missing_extra_says_what_to_install(film, monkeypatch, capsys):

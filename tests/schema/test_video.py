@@ -30,6 +30,11 @@ def test_bars_are_found_from_key_frames_where_there_are_many(film, ffmpeg):
     assert difference(film, keyed) < 3
 
 
+def test_a_large_film_with_bars_gives_the_small_ones_pictures(film, ffmpeg):
+    large = ffmpeg("-i base.mp4 -frames:v 4 -vf scale=1600:900,pad=1700:1080:50:90 large.mp4")
+    assert difference(film, large, frame=2) < 4
+
+
 def test_pixels_are_made_square(film, ffmpeg):
     assert difference(film, ffmpeg("-i base.mp4 -vf scale=240:180,setsar=4/3 wide.mp4")) < 3
 

@@ -1,16 +1,15 @@
 """Find a film's boundaries: a detector proposes cuts, and an essence network judges each."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice, pairwise, tee
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from circuitbook import store
 from circuitbook.schema.clips import HB, NB, SB, LabelledClips
-from circuitbook.schema.cuts import find_shots
+from circuitbook.schema.cuts import scan
 from circuitbook.schema.embedding import Embedder
 from circuitbook.schema.experiments import CANDIDATE_INPUTS, Judging
 from circuitbook.schema.footage import Shot
@@ -33,28 +32,27 @@ def find_boundaries(
 ) -> list[Boundary]:
     """Return a film's boundaries, by the network that ships with the book."""
     film, embedder = Film(path), Embedder(device)
-    shots = find_shots(film, progress)
-    answers = judge_cuts(film, shots, embedder, Judging())
-    answers = tqdm(answers, "Judging cuts", len(shots) - 1, unit="cut", disable=not progress)
     return [
         Boundary(shot.onset, TRIAL_TYPES[answer])
-        for shot, answer in zip(shots[1:], answers, strict=True)
+        for shot, answer in judge_cuts(film, embedder, Judging(), progress)
         if answer != NB
     ]
 
 
 def judge_cuts(
-    film: Film, shots: Sequence[Shot], embedder: Embedder, recipe: Judging
-) -> Iterator[int]:
-    """Yield a stored network's answer for each cut, holding four frames at a time."""
+    film: Film, embedder: Embedder, recipe: Judging, progress: bool = False
+) -> Iterator[tuple[Shot, int]]:
+    """Yield the shot after each cut, with a stored network's answer, in one reading of the film."""
     record = store.load("schema-judge", recipe)[0]
     network = Network(*(tuple(record[f"{k}_{i}"] for i in range(3)) for k in ("weights", "biases")))
     present = INPUTS[CANDIDATE_INPUTS[record["chosen"]]]
-    around = (before.frames()[-2:] + after.frames()[:2] for before, after in pairwise(shots))
+    cuts, ahead = tee(pairwise(scan(film, progress)))
+    around = (before.frames()[-2:] + after.frames()[:2] for before, after in ahead)
     pictures = film.pictures(frame for four in around for frame in four)
-    while four := list(islice(pictures, 4)):
-        cut = LabelledClips((film.path.name,), np.array([SB]), embedder(four)[None])
-        yield int(network.predict(present(cut, cut.clips))[0])
+    for _, after in cuts:
+        embeddings = embedder(list(islice(pictures, 4)))[None]
+        cut = LabelledClips((film.path.name,), np.array([SB]), embeddings)
+        yield after, int(network.predict(present(cut, cut.clips))[0])
 
 
 def events_table(boundaries: Sequence[Boundary]) -> str:

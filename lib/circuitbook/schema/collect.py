@@ -43,6 +43,7 @@ def from_films(
         if usable:
             shots += [replace(shot, film=_inert(name)) for shot in usable]
             embeddings.append(embed_shots(film, usable, embedder, height, progress))
+        film.held.clear()
     if not shots:
         raise DataError(f"no film has a shot of {FRAMES_PER_SHOT} frames or more.")
     return Footage(tuple(shots), np.concatenate(embeddings))

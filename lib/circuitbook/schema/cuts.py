@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -11,13 +10,15 @@ from scenedetect import FrameTimecode
 from scenedetect.detectors import AdaptiveDetector
 from tqdm import tqdm
 
-from circuitbook.schema.footage import Shot
+from circuitbook.schema.footage import SPAN_SECONDS, Shot
 from circuitbook.schema.video import Film, Picture
 
 LONGEST_FLASH = 3
 # A mean change of fewer levels than this, out of 255, is too faint to pass for a cut.
 FAINTEST_FLASH = 10
 HELD_SECONDS = 0.3
+# Frames kept on each side of a cut. A film with a faster rate than this allows is read twice.
+MOST_HELD = 128
 
 
 class Moment(NamedTuple):
@@ -28,10 +29,21 @@ class Moment(NamedTuple):
 
 def find_shots(film: Film, progress: bool = False) -> list[Shot]:
     """Return shots that cover the whole film. What is no longer than a flash is not a shot."""
+    return list(scan(film, progress))
+
+
+def scan(film: Film, progress: bool = False) -> Iterator[Shot]:
+    """Yield each of `find_shots` as it ends, while the film still holds the frames at its cuts."""
     # Hue and saturation are two thirds of the usual score, and a grey film has neither.
     detector = AdaptiveDetector(min_scene_len=0, luma_only=film.is_monochrome)
     recent: deque[Moment] = deque(maxlen=detector.event_buffer_length + 1)
-    starts, last_cut = [(0, 0.0)], 0
+    starts, last_cut, ended = [(0, 0.0)], 0, 0
+    reach = min(round(SPAN_SECONDS / film.interval), MOST_HELD) + 2 * LONGEST_FLASH + 4
+
+    def shot(start: tuple[int, float], stop: tuple[int, float]) -> Shot:
+        times = round(start[1], 3), round(stop[1] - start[1], 3)
+        return Shot(film.path.name, start[0], stop[0], *times, "cut" if start[0] else "nothing")
+
     with tqdm(
         desc="Finding cuts", total=round(film.seconds), unit="s", disable=not progress
     ) as bar:
@@ -44,13 +56,11 @@ def find_shots(film: Film, progress: bool = False) -> list[Shot]:
                 if cut.frame_num - last_cut > LONGEST_FLASH:
                     last_cut = cut.frame_num
                     starts.append(recent[last_cut - step - 1][:2])
-    if last_cut and step - last_cut < LONGEST_FLASH:
-        starts.pop()
-    end = moment.frame + 1, moment.time + film.interval
-    return [
-        Shot(film.path.name, a, b, round(t, 3), round(u - t, 3), "cut" if a else "nothing")
-        for (a, t), (b, u) in pairwise([*starts, end])
-    ]
+            if ended + 1 < len(starts) and step - last_cut >= LONGEST_FLASH:
+                yield shot(starts[ended], starts[ended + 1])
+                ended += 1
+            film.hold_only([moment.frame, *(frame for frame, _ in starts[-2:])], reach)
+    yield shot(starts[ended], (moment.frame + 1, moment.time + film.interval))
 
 
 def _moments(film: Film) -> Iterator[Moment]:
@@ -59,7 +69,8 @@ def _moments(film: Film) -> Iterator[Moment]:
     for number, (time, frame) in enumerate(film.frames()):
         if shown and time - shown.time > HELD_SECONDS:
             yield from [shown] * LONGEST_FLASH
-        yield (shown := Moment(number, time, film.picture(frame)))
+        film.held[number] = film.picture(frame)
+        yield (shown := Moment(number, time, film.held[number]))
     if shown and film.seconds - shown.time > HELD_SECONDS:
         yield from [shown] * LONGEST_FLASH
 

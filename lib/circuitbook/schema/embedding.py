@@ -34,13 +34,14 @@ def load_vgg16(weights: Path | None = None) -> torch.nn.Sequential:
             f"cannot download VGG-16 ({WEIGHTS_REPOSITORY}, 553 MB, needed once); connect to the "
             "network and try again, or point HF_HOME at a cache that holds it"
         ) from error
-    network = make_layers(cfgs["D"])
+    with torch.device("meta"):  # which draws no weights for us to replace
+        network = make_layers(cfgs["D"])
     try:
         with safe_open(path, framework="pt") as file:
             state = {key: file.get_tensor(f"features.{key}") for key in network.state_dict()}
     except (SafetensorError, FileNotFoundError) as error:
         raise DataError(f"{path} is missing or damaged; delete it and try again") from error
-    network.load_state_dict(state)
+    network.load_state_dict(state, assign=True)
     return network.eval()
 
 

@@ -1,6 +1,6 @@
 """Read a film's frames as a player shows them, without black bars and at one size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -21,7 +21,10 @@ SAMPLE_SECONDS, ENOUGH_KEY_FRAMES = 0.5, 10
 
 
 class Film:
-    """A video file that has been checked for damage. Each reading decodes it afresh."""
+    """A video file that has been checked for damage. Each reading decodes it afresh.
+
+    Pictures in `held`, by their frame's number, need no decoding.
+    """
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
@@ -30,6 +33,7 @@ class Film:
             self.interval = 1 / float(stream.guessed_rate or 25)
             self._size = round(stream.width * (stream.sample_aspect_ratio or 1)), stream.height
         self._reformatter = VideoReformatter()
+        self.held: dict[int, Picture] = {}
 
     def frames(self, keys_only: bool = False) -> Iterator[tuple[float, av.VideoFrame]]:
         """Yield each frame with its time, in seconds from the first frame."""
@@ -59,26 +63,41 @@ class Film:
 
     def picture(self, frame: av.VideoFrame, height: int = FRAME_HEIGHT) -> Picture:
         """Return a frame as it is embedded: RGB, shape ``(height, 16 / 9 * height, 3)``."""
-        return standard_frame(self._upright(frame)[self._survey[0]], height)
+        rows, columns = self._survey[0]
+        # At full size, converting and resizing a large frame would cost more than decoding it.
+        lines = min(rows.stop - rows.start, (columns.stop - columns.start) * 9 // 16)
+        shrink = max(1, lines // (2 * height))
+        lit = (slice(-(-side.start // shrink), side.stop // shrink) for side in (rows, columns))
+        return standard_frame(self._upright(frame, shrink)[tuple(lit)], height)
 
     def pictures(self, wanted: Iterable[int], height: int = FRAME_HEIGHT) -> Iterator[Picture]:
         """Yield the wanted frames, which are numbered from zero and never go backwards."""
         frames, index = self.frames(), -1
         for number in wanted:
+            if height == FRAME_HEIGHT and number in self.held:
+                yield self.held[number]
+                continue
             while index < number:
                 if (timed := next(frames, None)) is None:
                     raise DataError(f"{self.path} ends before frame {number}.")
                 index, (_, frame) = index + 1, timed
             yield self.picture(frame, height)
 
+    def hold_only(self, near: Sequence[int], reach: int) -> None:
+        """Let go of the pictures that are further than `reach` from all of these frames."""
+        wanted = (n for centre in near for n in range(centre - reach, centre + reach + 1))
+        self.held = {n: self.held[n] for n in wanted if n in self.held}
+
     @property
     def is_monochrome(self) -> bool:
         return self._survey[1]
 
-    def _upright(self, frame: av.VideoFrame) -> Picture:
+    def _upright(self, frame: av.VideoFrame, shrink: int = 1) -> Picture:
         """Return RGB pixels that are square, and turned as a player would turn them."""
-        pixels = self._reformatter.reformat(frame, *self._size, "rgb24").to_ndarray()
-        return np.rot90(np.asarray(pixels, np.uint8), round(frame.rotation / 90))
+        width, height = (side // shrink for side in self._size)
+        method = "AREA" if shrink > 1 else None
+        rgb = self._reformatter.reformat(frame, width, height, "rgb24", interpolation=method)
+        return np.rot90(np.asarray(rgb.to_ndarray(), np.uint8), round(frame.rotation / 90))
 
     @cached_property
     def _survey(self) -> tuple[tuple[slice, slice], bool]:
@@ -104,7 +123,7 @@ class Film:
 
 def _lit(levels: NDArray[np.floating]) -> slice:
     lit = np.flatnonzero(levels > BLACK_LEVEL)
-    return slice(int(lit[0]), int(lit[-1]) + 1) if lit.size else slice(None)
+    return slice(int(lit[0]), int(lit[-1]) + 1) if lit.size else slice(0, len(levels))
 
 
 def standard_frame(picture: Picture, height: int = FRAME_HEIGHT) -> Picture:

@@ -34,12 +34,11 @@ def judge_whole_film(recipe: Judging, device: str = "cpu") -> Values:
     # Decoding and embedding are an optional extra, which training can do without.
     from circuitbook.datasets import data_folder
     from circuitbook.schema.boundaries import judge_cuts
-    from circuitbook.schema.cuts import find_shots
     from circuitbook.schema.embedding import Embedder
     from circuitbook.schema.video import Film
 
     film = Film(data_folder() / "films" / str(recipe.without))
-    shots = find_shots(film)
+    judged = list(judge_cuts(film, Embedder(device), recipe))
     rows = [row for row in read_table(SHIPPED / "cuts.csv") if row["film"] == recipe.without]
 
     def label(frame: int) -> str:
@@ -47,8 +46,8 @@ def judge_whole_film(recipe: Judging, device: str = "cpu") -> Values:
         return next(near, "unlabelled")
 
     return {
-        "frames": [shot.start for shot in shots[1:]],
-        "answers": list(judge_cuts(film, shots, Embedder(device), recipe)),
-        "labels": [label(shot.start) for shot in shots[1:]],
+        "frames": [shot.start for shot, _ in judged],
+        "answers": [answer for _, answer in judged],
+        "labels": [label(shot.start) for shot, _ in judged],
         "labelled_cuts": sum(row["label"] in ("cut", "scene") for row in rows),
     }
