@@ -23,7 +23,11 @@ def _noise(name: str) -> Finding:
     ours = f"{percent(kept[:, ESSENCE, -1])} against {percent(kept[:, BACKPROP, -1])} at σ = 1"
     mean = kept.mean(axis=0)[:, 1:]
     ahead = mean[ESSENCE] > mean[BACKPROP]
-    return Finding(ours, len(kept), ahead.all(), f"It is higher at {ahead.sum()} of the 10.")
+    reason = f"It is higher at {ahead.sum()} of the 10."
+    gaps = kept[:, ESSENCE, -1] - kept[:, BACKPROP, -1]
+    if abs(gaps.mean()) < gaps.std() / len(gaps) ** 0.5:
+        reason += " At σ = 1 the gap is under its standard error: too close to rely on."
+    return Finding(ours, len(kept), ahead.all(), reason)
 
 
 @claim_for_each_input(
