@@ -1,6 +1,7 @@
 """The papers' checkable statements, each with our measurement and a verdict."""
 
-from collections.abc import Callable
+from bisect import insort
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,11 +90,15 @@ Measure = Callable[[], Finding]
 
 
 class Ledger(list[Claim]):
-    """One paper's claims. `part` is its folder of chapters, and `cited` its name in a citation."""
+    """One paper's claims. `part` is its folder of chapters, and `cited` its name in a citation.
 
-    def __init__(self, part: str, cited: str) -> None:
+    Given the `chapters` in their order, it keeps its claims in that order.
+    """
+
+    def __init__(self, part: str, cited: str, chapters: Sequence[str] = ()) -> None:
         super().__init__()
         self.part, self.cited = part, cited
+        self._places = {f"{part}/{chapter}": place for place, chapter in enumerate(chapters)}
 
     def claim(
         self, id: str, place: str, statement: str, *, paper: str, rule: str, figure: str = ""
@@ -101,8 +106,10 @@ class Ledger(list[Claim]):
         """Register the measurement that this decorates. `id` is a chapter, a slash and a name."""
         chapter, name = id.split("/")
         where = (f"{self.part}-{name}", f"{self.cited}, {place}")
-        return lambda measure: self.append(
-            Claim(*where, statement, paper, rule, measure, f"{self.part}/{chapter}", figure)
+        return lambda measure: insort(
+            self,
+            Claim(*where, statement, paper, rule, measure, f"{self.part}/{chapter}", figure),
+            key=lambda claim: self._places.get(claim.chapter, len(self._places)),
         )
 
 

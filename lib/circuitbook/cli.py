@@ -62,7 +62,7 @@ def build_parser() -> argparse.ArgumentParser:
     reproduce.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="default: all")
     reproduce.add_argument("--list", action="store_true", help="list the experiments and stop")
     reproduce.add_argument(
-        "--seeds", type=_positive, metavar="N", help="run seeds 0 to N-1 (default: the book's)"
+        "--seeds", type=_positive, metavar="N", help="seeds of each recipe (default: the book's)"
     )
     reproduce.add_argument(
         "--together",
@@ -218,8 +218,9 @@ def _reproduce(args: argparse.Namespace) -> int:
 
 
 def _clips(args: argparse.Namespace) -> int:
+    from circuitbook import output
     from circuitbook.devices import check_device
-    from circuitbook.schema import collect, data_sets, output
+    from circuitbook.schema import collect, data_sets
 
     output.check_free([args.out / name for name in data_sets.FILES], "Choose another --out.")
     options = {"height": args.height, "device": check_device(args.device), "progress": True}
@@ -237,8 +238,9 @@ def _clips(args: argparse.Namespace) -> int:
 
 
 def _boundaries(args: argparse.Namespace) -> int:
+    from circuitbook import output
     from circuitbook.devices import check_device
-    from circuitbook.schema import boundaries, output
+    from circuitbook.schema import boundaries
 
     if args.out:
         output.check_free([args.out], "--overwrite replaces a file.", args.overwrite)

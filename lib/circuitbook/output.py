@@ -1,5 +1,6 @@
-"""Write a command's files whole or not at all, and never over others unasked."""
+"""Write files whole or not at all, and never over others unasked."""
 
+import os
 import tempfile
 import uuid
 from collections.abc import Iterable, Mapping
@@ -24,7 +25,10 @@ def write_whole(files: Mapping[Path, bytes], overwrite: bool = False) -> None:
     try:
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial[path].write_bytes(content)
+            with partial[path].open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
         check_free(files, "It appeared while this command ran.", overwrite)
         for path in files:
             partial[path].replace(path)

@@ -9,7 +9,6 @@ import hashlib
 import io
 import json
 import os
-import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,6 +16,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from circuitbook.output import write_whole
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "results"
@@ -126,16 +127,8 @@ def save(
     arrays["about"] = np.frombuffer(json.dumps(about).encode(), np.uint8)
 
     path = record_path(folder, experiment, recipe)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            np.savez_compressed(file, **arrays)  # type: ignore[arg-type]
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    np.savez_compressed(archive := io.BytesIO(), **arrays)  # type: ignore[arg-type]
+    write_whole({path: archive.getvalue()}, overwrite=True)
     return path
 
 

@@ -323,6 +323,13 @@ def test_stimuli_that_are_not_finite_count_as_divergence():
     assert train(recipe, task=task).diverged
 
 
+def test_a_runs_statistics_follow_a_change_to_its_weights():
+    run = train(replace(SMALL, start="glorot"))
+    assert run.statistics[1].any()
+    run.network.biases[1].fill_(-1e9)
+    assert not run.statistics[1].any()
+
+
 def test_the_published_rate_is_reported_as_silent():
     assert train(replace(SMALL, rate=0.1, train_size=10_000)).summary()["outcome"] == "silent"
 

@@ -32,7 +32,7 @@ CHAPTERS = (
     "generality",
     "discussion",
 )
-CLAIMS = Ledger("bowtie", "Liu et al.")
+CLAIMS = Ledger("bowtie", "Liu et al.", CHAPTERS)
 claim = CLAIMS.claim
 FREE = unconstrained(SYNTHETIC)
 NO_FORMULA = "The paper gives no formula, and the usual one swings wildly between epochs."
@@ -495,6 +495,3 @@ def _converges_faster() -> Finding:
     clipped, free = epochs_to_learn(SYNTHETIC), epochs_to_learn(FREE)
     text = f"{spread(clipped)} epochs against {spread(free)}"
     return Finding(text, len(clipped), clipped.mean() < free.mean())
-
-
-CLAIMS.sort(key=lambda entry: CHAPTERS.index(entry.chapter.removeprefix("bowtie/")))

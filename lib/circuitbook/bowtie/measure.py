@@ -25,6 +25,16 @@ def predict(network: Network, stimuli: np.ndarray, first_layer: int = 0) -> np.n
     return np.concatenate([block.cpu().numpy().argmax(1) for block in scores])
 
 
+def responses(network: Network, stimuli: np.ndarray) -> list[np.ndarray]:
+    """Return the activity of the input, hidden and output layers."""
+    return [layer.cpu().numpy() for layer in network.activity(as_tensor(network, stimuli))[:3]]
+
+
+def decide(network: Network, layer: int, activity: np.ndarray) -> np.ndarray:
+    """Return the classes that are chosen when a layer has this activity in place of its own."""
+    return predict(network, activity, layer + 1)
+
+
 def accuracy(network: Network, samples: Samples) -> float:
     return float(np.mean(predict(network, samples.stimuli) == samples.labels))
 

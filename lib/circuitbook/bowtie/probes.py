@@ -1,6 +1,7 @@
 """Look inside a network and damage it, so that records need not hold its weights."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -70,11 +71,10 @@ def lesions(
     network: Network, probe: Samples, statistics: list[np.ndarray], rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
     """Return the `lesion_curves` of a network's input, hidden and output layers."""
-    activity = network.activity(measure.as_tensor(network, probe.stimuli))[:3]
     return lesion_curves(
-        [layer.cpu().numpy() for layer in activity],
+        measure.responses(network, probe.stimuli),
         [metrics.active_units(sd) for _, sd in statistics],
-        lambda layer, responses: measure.predict(network, responses, layer + 1),
+        partial(measure.decide, network),
         probe.labels,
         rng,
     )

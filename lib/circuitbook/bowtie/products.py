@@ -50,7 +50,7 @@ def rounded_affine(
 
 
 def _suits_onednn(left: Tensor, right: Tensor) -> bool:
-    return (
+    return bool(
         HAS_AVX512
         and left.is_cpu
         and left.ndim == 2

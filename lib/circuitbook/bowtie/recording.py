@@ -24,10 +24,11 @@ def _columns(rows: list[dict[str, Any]], prefix: str) -> dict[str, np.ndarray]:
 
 def checkpoint(run: Run) -> dict[str, Any]:
     """Measure a network in the middle of its training."""
+    statistics = run.statistics
     return {
         "epoch": len(run.history),
         "test_accuracy": measure.accuracy(run.network, run.probe),
-        "active": [measure.count_active(run.statistics, t) for t in grids.THRESHOLDS],
+        "active": [measure.count_active(statistics, t) for t in grids.THRESHOLDS],
         **probes.error_signals(run.network, run.probe.head(1024)),
     }
 
@@ -54,7 +55,8 @@ def whole_runs(
             return values
         if run.recipe.seed == 0:
             values |= _columns(maps, "map_")
-            values["map_weights"] = [probes.weight_maps(w, run.statistics) for w in snapshots]
+            statistics = run.statistics
+            values["map_weights"] = [probes.weight_maps(w, statistics) for w in snapshots]
         return values | _examine(run)
 
     return [
@@ -83,11 +85,12 @@ def outlines(
     rows: dict[Recipe, list] = {recipe: [] for recipe in recipes}
 
     def watch(run: Run) -> None:
+        statistics = run.statistics
         rows[run.recipe].append(
             {
                 "accuracy": measure.accuracy(run.network, run.probe),
-                "active": measure.count_active(run.statistics),
-                "firing": measure.count_firing(run.statistics),
+                "active": measure.count_active(statistics),
+                "firing": measure.count_firing(statistics),
             }
         )
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,14 +34,13 @@ class Run:
         """The test samples on which activity is measured."""
         return self.task.test.head(measure.PROBE_SIZE)
 
-    @cached_property
+    @property
     def statistics(self) -> list[np.ndarray]:
-        """Each layer's means and standard deviations on the probe, after the latest epoch."""
+        """Each layer's means and standard deviations on the probe, measured afresh."""
         return measure.unit_statistics(self.network, self.probe.stimuli)
 
     def note(self, epoch: Epoch | None, steps: int, seconds: float) -> None:
         """Take in an epoch's result, which is None if the network diverged."""
-        vars(self).pop("statistics", None)
         self.steps, self.seconds, self.diverged = steps, self.seconds + seconds, epoch is None
         if epoch is not None:
             self.history.append(epoch)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -30,11 +31,10 @@ class Specimen:
 
 def of_relu(network: ReluNetwork, stimuli: np.ndarray) -> Specimen:
     """The layers are Part I's input, hidden and output units."""
-    activity = network.activity(measure.as_tensor(network, stimuli))[:3]
     return Specimen(
         [weight.cpu().numpy() for weight in network.weights],
-        [layer.cpu().numpy() for layer in activity],
-        lambda layer, responses: measure.predict(network, responses, layer + 1),
+        measure.responses(network, stimuli),
+        partial(measure.decide, network),
         rectified=True,
     )
 

@@ -142,8 +142,6 @@ def split_by_blocks(
 ) -> Split:
     """Hold out 25 s blocks of each film, then build clips inside each side."""
     allowed = np.ones(len(footage.shots), bool) if allowed is None else allowed
-    # If all the shots together fall short, this says why. It draws from a generator of its own.
-    build(footage, np.random.default_rng(0), allowed)
     for attempt in range(1000):
         period = (footage.onset + rng.uniform(0, BLOCK_SECONDS)) // BLOCK_SECONDS
         block = np.cumsum(
@@ -155,6 +153,8 @@ def split_by_blocks(
         try:
             train, test = (build(footage, rng, allowed & side) for side in (~held_out, held_out))
         except TooFewCutsError:
+            # If all the shots together fall short, this says why. It has a generator of its own.
+            build(footage, np.random.default_rng(0), allowed)
             continue
         # Blocks differ in their cuts. Draw again until the share of clips is about right,
         # and grow less strict, since little footage may allow nothing close.

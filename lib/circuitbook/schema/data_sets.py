@@ -11,6 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from circuitbook.datasets import DataError
+from circuitbook.output import write_whole
 from circuitbook.schema.clips import CLASSES, DataSet, LabelledClips
 from circuitbook.schema.footage import (
     BLOCK_WIDTHS,
@@ -19,7 +20,6 @@ from circuitbook.schema.footage import (
     read_shots,
     read_table,
 )
-from circuitbook.schema.output import write_whole
 
 SHOTS, LABELS, EMBEDDINGS = FILES = ("shots.csv", "labels.csv", "embeddings.npz")
 

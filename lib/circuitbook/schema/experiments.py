@@ -1,7 +1,7 @@
 """Part II's experiments: their recipes, and a way to read what they stored."""
 
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -278,17 +278,17 @@ def stored(name: str, **changes: Any) -> dict[str, Any]:
     wanted = replace(experiment.recipes[0], **changes)
     listed = (r for r in experiment.recipes if replace(r, repeats=wanted.repeats) == wanted)
     recipe = replace(next(listed, wanted), clips=clips)
-    return _joined(experiment.name, recipe, store.result_folders()[0])
-
-
-@cache
-def _joined(experiment: str, recipe: Splits, folder: Path) -> dict[str, Any]:
-    if recipe.clips and not any(store.record_path(folder, experiment, recipe).parent.glob("*.npz")):
+    folder = store.record_path(store.result_folders()[0], experiment.name, recipe).parent
+    if clips and not any(folder.glob("*.npz")):
         raise NoResultError(
-            f"This has not been run on your data set: `circuitbook reproduce {experiment} "
+            f"This has not been run on your data set: `circuitbook reproduce {experiment.name} "
             "--clips DIR --out RESULTS` does that."
         )
-    records = store.load(experiment, recipe)
+    return _joined(*store.load(experiment.name, recipe))
+
+
+@lru_cache(maxsize=256)
+def _joined(*records: store.Record) -> dict[str, Any]:
     if reasons := [record["obstacle"] for record in records if "obstacle" in record]:
         raise NoResultError(f"This cannot run on your data set, because {reasons[0]}.")
     return {key: _widened([record[key] for record in records]) for key in records[0]}

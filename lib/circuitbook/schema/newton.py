@@ -63,7 +63,8 @@ def _minimise(
             shift[k] /= corner
         if not moving:
             break
-        length = _best_length(step @ descent, step[:-1] @ step[:-1], level, shift, costs, corner)
+        gain, stride = float(step @ descent), float(step[:-1] @ step[:-1])
+        length = _best_length(gain, stride, level, shift, costs, corner)
         for i in range(width):
             plane[i] += length * step[i]
         for k in range(size):
@@ -129,7 +130,7 @@ def _newton_step(curvature: Array, peaks: Array, descent: Array, scratch: Array)
 
 @compiled
 def _best_length(
-    gain: float, size: float, level: Array, fall: Array, costs: Array, corner: float
+    gain: float, stride: float, level: Array, fall: Array, costs: Array, corner: float
 ) -> float:
     """Return how much of a step to take: all of it, or as much as lowers the loss.
 
@@ -137,7 +138,7 @@ def _best_length(
     """
     low, high, length = 0.0, 1.0, 1.0
     for _ in range(MAX_STEPS):
-        slope, bend = length * size - gain, size
+        slope, bend = length * stride - gain, stride
         for k in range(len(level)):
             moved, leverage = level[k] - length * fall[k], corner * costs[k] * fall[k]
             slope += leverage * (_share(level[k]) - _share(moved))

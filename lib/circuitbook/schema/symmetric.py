@@ -3,6 +3,8 @@
 Numba's own routines copy the whole matrix and ignore its symmetry, which doubles the time.
 """
 
+from typing import Any
+
 import numpy as np
 from llvmlite.binding import add_symbol
 from numba import types
@@ -14,7 +16,7 @@ from circuitbook.schema.numerics import compiled
 LOWER, PLAIN = ord("L"), ord("N")
 
 
-def _routine(library: str, name: str, pointers: int) -> types.ExternalFunction:
+def _routine(library: str, name: str, pointers: int) -> Any:
     """Link by name, since code that holds an address cannot be cached."""
     address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
     add_symbol(f"circuitbook_{name}", address)

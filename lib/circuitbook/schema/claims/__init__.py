@@ -11,14 +11,4 @@ from circuitbook.schema.claims import (  # noqa: F401 (each registers its claims
 )
 from circuitbook.schema.claims.ledger import LEDGER
 
-CHAPTERS = (
-    "task",
-    "methods",
-    "accuracy",
-    "cells",
-    "invariance",
-    "circuit",
-    "robustness",
-    "discussion",
-)
-CLAIMS = tuple(sorted(LEDGER, key=lambda c: CHAPTERS.index(c.chapter.removeprefix("schema/"))))
+CLAIMS = tuple(LEDGER)

@@ -7,7 +7,17 @@ from functools import partial
 from circuitbook.claims import Finding, Ledger, Measure, spread
 from circuitbook.schema.experiments import BOTH_INPUTS, NoResultError, own_clips
 
-LEDGER = Ledger("schema", "Elder et al.")
+CHAPTERS = (
+    "task",
+    "methods",
+    "accuracy",
+    "cells",
+    "invariance",
+    "circuit",
+    "robustness",
+    "discussion",
+)
+LEDGER = Ledger("schema", "Elder et al.", CHAPTERS)
 percent = partial(spread, percent=True)
 
 
