@@ -8,30 +8,20 @@ and the commands need VGG-16's weights, and the commands also need Linux, ffmpeg
 """
 
 import argparse
-import json
 import os
 import platform
 import subprocess
-import sys
 import tempfile
-import time
-import tracemalloc
-import warnings
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.stats import ks_2samp
-from sklearn.datasets import load_digits, load_iris, make_classification
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import train_test_split
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from circuitbook import EssenceClassifier, store
+from benchmarks.measuring import process, timed, update
+from circuitbook import store
 from circuitbook.datasets import data_folder
 from circuitbook.schema.backprop import train_backprop
 from circuitbook.schema.embedding import Embedder, load_vgg16
@@ -42,17 +32,6 @@ from circuitbook.schema.runs.trial import Trial, train_essence
 from tests.schema.reference import reference_backprop, reference_embedding, reference_essence
 
 SPLITS = 100
-# Training rows, features and classes of the generated tables.
-SHAPES = [
-    (20_000, 50, 5),
-    (20_000, 20, 3),
-    (200_000, 20, 3),
-    (5_000, 1_000, 3),
-    (500, 10_000, 3),
-    (5_000, 60, 20),
-]
-# SVC's time grows with the square of the rows, so on longer tables it gets only this many.
-SVC_ROWS, TEST_ROWS = 20_000, 5_000
 # ffmpeg's options for each test film, and how many times it is played.
 FILM_SECONDS = 60
 FILMS = {
@@ -60,19 +39,6 @@ FILMS = {
     "360p, ten times as long": ("-vf scale=640:360 -crf 23", 10),
     "1080p": ("-vf scale=1920:1080,noise=alls=4:allf=t -b:v 8M", 1),
 }
-# A command inherits the peak memory of the process that starts it, so a small one must.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], capture_output=True, check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
-
-
-def timed(function, *arguments):
-    start = time.process_time()
-    result = function(*arguments)
-    return result, time.process_time() - start
 
 
 def race(ours, reference, cases):
@@ -127,57 +93,6 @@ def embedding(precision):
     return times | {"precision": str(embedder.precision), "lowest_cosine": cosine}
 
 
-def tables():
-    for name, load in (("iris", load_iris), ("digits", load_digits)):
-        X, y = load(return_X_y=True)
-        yield name, train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
-    for rows, features, classes in SHAPES:
-        held_out = min(rows, TEST_ROWS)
-        X, y = make_classification(
-            rows + held_out, features, n_informative=10, n_classes=classes, random_state=0
-        )
-        yield "generated", train_test_split(X, y, test_size=held_out, random_state=0)
-
-
-def estimators():
-    """Every model has its default settings. Times are medians, of one run on a large table."""
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    models = {
-        "ours": EssenceClassifier(),
-        "SVC": SVC(),
-        "MLPClassifier": MLPClassifier(random_state=0),
-    }
-    for name, (X, X_test, y, y_test) in tables():
-        scale = StandardScaler().fit(X).transform
-        X, X_test = scale(X), scale(X_test)
-        rows = {who: min(len(X), SVC_ROWS) if who == "SVC" else len(X) for who in models}
-        runs, result = {who: [] for who in models}, {}
-        for _ in range(7 if X.size < 200_000 else 1):
-            for who, model in models.items():
-                _, fit = timed(model.fit, X[: rows[who]], y[: rows[who]])
-                answers, predict = timed(model.predict, X_test)
-                runs[who].append((fit, predict, np.mean(answers == y_test)))
-        for who, measured in runs.items():
-            keys = "fit_seconds", "predict_seconds", "accuracy"
-            result[who] = {
-                "rows": rows[who],
-                **dict(zip(keys, np.median(measured, 0), strict=True)),
-            }
-        tracemalloc.start()
-        EssenceClassifier().fit(X, y)
-        result["ours"]["fit_megabytes"] = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        sizes = {"rows": len(X), "features": X.shape[1], "classes": len(set(y))}
-        yield {"table": name, **sizes, "test_rows": len(X_test), **result}
-
-
-def process(*arguments):
-    """Run a Python module as a command, start-up included."""
-    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", *map(str, arguments)]
-    seconds, kilobytes = map(float, subprocess.check_output(command).split())
-    return {"seconds": seconds, "megabytes": kilobytes / 1024}
-
-
 def commands(source):
     """Time both commands, and PySceneDetect alone, on H.264 copies of a film's last minute."""
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
@@ -216,7 +131,6 @@ SECTIONS = {
         "embedding_of_four_frames": embedding(None),
         "embedding_without_bfloat16": embedding(torch.float32),
     },
-    "estimators": lambda _: {"estimators": list(estimators())},
     "commands": lambda film: {"source_film": film.name, "commands": list(commands(film))},
 }
 
@@ -224,7 +138,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--film", type=Path, default=data_folder() / "films/tears_of_steel.mp4")
-    args, path = parser.parse_args(), Path(__file__).with_suffix(".json")
+    args = parser.parse_args()
     libraries = "av", "numba", "scenedetect", "scikit-learn", "torch"
     torch.set_num_threads(1)
     for section in args.sections or SECTIONS:
@@ -235,6 +149,4 @@ if __name__ == "__main__":
             "cores": os.cpu_count(),
             "versions": {name: version(name) for name in libraries},
         }
-        rounded = json.loads(json.dumps(measured), parse_float=lambda x: float(f"{float(x):.5g}"))
-        path.write_text(json.dumps(json.loads(path.read_text()) | rounded, indent=2) + "\n")
-        print(json.dumps(rounded))
+        update(__file__, measured)

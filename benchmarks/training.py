@@ -1,11 +1,13 @@
 """Time whole full-size runs on our trainer, Keras and a plain PyTorch loop, on one thread.
 
-Usage: python -m benchmarks.training [RACE ...] [--peer-share S] [--out FILE]
+Usage: python -m benchmarks.training [RACE ...] [--peer-share S]
 
 Each contender trains the same network on the same data, in a process of its own. They take turns,
 so that a machine whose speed drifts treats them alike. We compare CPU time, since a call to Keras's
 `fit` can end with seconds of idle waiting. Building and compiling the model count; importing
 libraries and drawing the data do not.
+
+In bfloat16, both we and Keras keep the weights and the readout in float32.
 
 Our cost falls as units go silent, so we train every epoch. A peer's epochs all cost the same, so it
 may train an evenly spread share of them, and the rest are filled in with their mean. Keras needs
@@ -19,15 +21,20 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from circuitbook.bowtie.recipe import MNIST, ODOR, SYNTHETIC
+from benchmarks.measuring import update
+from circuitbook.bowtie.experiments import unconstrained
+from circuitbook.bowtie.recipe import FULL_SIZE, SYNTHETIC
 from circuitbook.bowtie.tasks import make_task
+from circuitbook.devices import PRECISIONS
 
 
-def ours(recipe, task):
+def ours(recipe, task, precision):
     import torch
 
     from circuitbook.bowtie.network import Network
@@ -36,7 +43,9 @@ def ours(recipe, task):
 
     yield torch.__version__
     stimuli, labels = training_data([task], "cpu")
-    trainer = Trainer(Network.initial(recipe, stimuli.shape[1], task.classes), recipe)
+    trainer = Trainer(
+        Network.initial(recipe, stimuli.shape[1], task.classes), recipe, precision=precision
+    )
     while True:
         yield trainer.epoch(stimuli, labels)[0].loss
 
@@ -64,7 +73,7 @@ def plain_pytorch(recipe, task, device="cpu"):
         yield float(total) / len(labels)
 
 
-def keras(recipe, task):
+def keras(recipe, task, policy="float32"):
     import keras
     import tensorflow as tf
 
@@ -78,7 +87,8 @@ def keras(recipe, task):
         return keras.layers.Dense(width, kernel_initializer=start, **options)
 
     constraint = "non_neg" if recipe.constrained else None
-    middle = [dense(n, activation="relu", kernel_constraint=constraint) for n in recipe.widths]
+    options = {"activation": "relu", "kernel_constraint": constraint, "dtype": policy}
+    middle = [dense(width, **options) for width in recipe.widths]
     model = keras.Sequential(
         [keras.Input(task.train.stimuli.shape[1:]), *middle, dense(task.classes)]
     )
@@ -88,21 +98,21 @@ def keras(recipe, task):
         yield model.fit(*task.train, recipe.batch_size, verbose=0).history["loss"][0]
 
 
-CONTENDERS = {contender.__name__: contender for contender in (ours, keras, plain_pytorch)}
-RACES = {
-    "synthetic": (SYNTHETIC, ("keras", "plain_pytorch")),
-    "mnist": (MNIST, ("keras",)),
-    "odor": (ODOR, ("keras",)),
-    "synthetic-unconstrained": (replace(SYNTHETIC, constrained=False), ("keras",)),
+CONTENDERS = {
+    **{f"ours_{precision}": partial(ours, precision=precision) for precision in PRECISIONS},
+    "keras_float32": keras,
+    "keras_bfloat16": partial(keras, policy="mixed_bfloat16"),
+    "plain_pytorch": plain_pytorch,
 }
+RACES = FULL_SIZE | {f"{task}-unconstrained": unconstrained(r) for task, r in FULL_SIZE.items()}
 # No record of the book uses this seed, and nothing was tuned on it.
 SEED = 1000
 
 
 def serve(name, race):
     """Train one epoch for each line on standard input, and report what it took."""
-    recipe = replace(RACES[race][0], seed=SEED)
-    if name == "plain_pytorch":  # the other two flush denormals themselves
+    recipe = replace(RACES[race], seed=SEED)
+    if name == "plain_pytorch":  # the others flush denormals themselves
         import torch
 
         torch.set_flush_denormal(True)
@@ -115,13 +125,17 @@ def serve(name, race):
 
 
 def run_race(race, args):
-    (recipe, peers), root = RACES[race], Path(__file__).resolve().parents[1]
+    recipe, root = RACES[race], Path(__file__).resolve().parents[1]
+    precisions = PRECISIONS if recipe.constrained else ["float32"]
+    contenders = [f"{who}_{precision}" for who in ("ours", "keras") for precision in precisions]
+    contenders += ["plain_pytorch"] * (recipe == SYNTHETIC)
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(root / "lib")}
     workers = {
         name: subprocess.Popen(
             [
-                args.keras_python if name == "keras" else sys.executable,
-                __file__,
+                args.keras_python if name.startswith("keras") else sys.executable,
+                "-m",
+                "benchmarks.training",
                 "--serve",
                 name,
                 race,
@@ -130,15 +144,16 @@ def run_race(race, args):
             stdout=subprocess.PIPE,
             text=True,
             env=environment,
+            cwd=root,
         )
-        for name in ("ours", *peers)
+        for name in contenders
     }
     turns = np.linspace(
         0, recipe.epochs - 1, max(3, round(args.peer_share * recipe.epochs))
     ).round()
     epochs = {name: [] for name in workers}
     for epoch in range(recipe.epochs):
-        for name in workers if epoch in turns else ["ours"]:
+        for name in (name for name in workers if epoch in turns or name.startswith("ours")):
             print(file=workers[name].stdin, flush=True)
             epochs[name].append(json.loads(workers[name].stdout.readline()))
             print(race, name, epochs[name][-1], file=sys.stderr)
@@ -157,14 +172,22 @@ def run_race(race, args):
     return {name: summary(timed) for name, timed in epochs.items()}
 
 
-def peak_gflops():
-    """The best rate of a large float32 product on one thread: the processor's practical limit."""
+def operations(recipe):
+    """Two for each weight, in each of three products. The stimulus needs no error."""
+    task = make_task(recipe)
+    stimuli, features = task.train.stimuli.shape
+    weights = [a * b for a, b in pairwise((features, *recipe.widths, task.classes))]
+    return (6 * sum(weights) - 2 * weights[0]) * stimuli * recipe.epochs
+
+
+def peak_gflops(precision):
+    """The best rate of a large product on one thread: the processor's practical limit."""
     import torch
 
     from circuitbook.bowtie.products import affine
 
     torch.set_num_threads(1)
-    left, right, times = torch.rand(1024, 1024), torch.rand(1024, 1024), []
+    (left, right), times = torch.rand(2, 1024, 1024).to(getattr(torch, precision)), []
     for _ in range(30):
         start = time.process_time()
         affine(left, right)
@@ -177,15 +200,17 @@ def main():
     parser.add_argument("races", nargs="*", help=f"any of {', '.join(RACES)} (default: all)")
     parser.add_argument("--peer-share", type=float, default=1.0)
     parser.add_argument("--keras-python", default=sys.executable)
-    parser.add_argument("--out", type=Path, default=Path(__file__).with_suffix(".json"))
     parser.add_argument("--serve", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.serve:
         return serve(*args.serve)
-    result = json.loads(args.out.read_text()) if args.out.exists() else {"races": {}}
     for race in args.races or RACES:
-        result["races"][race] = run_race(race, args)
-        args.out.write_text(json.dumps(result | {"peak_gflops": peak_gflops()}, indent=1) + "\n")
+        timings = run_race(race, args)
+        peaks = {precision: peak_gflops(precision) for precision in PRECISIONS}
+        limits = {name: operations(RACES[race]) / peak / 1e9 for name, peak in peaks.items()}
+        update(
+            __file__, {race: {"timings": timings, "peak_gflops": peaks, "limit_seconds": limits}}
+        )
 
 
 if __name__ == "__main__":

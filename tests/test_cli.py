@@ -8,6 +8,7 @@ from sklearn.datasets import load_wine
 
 from circuitbook import catalogue, store
 from circuitbook.bowtie import recipe
+from circuitbook.bowtie.runs import train
 from circuitbook.cli import TASK_NAMES, main
 from tests.toy_experiment import Toy, experiment
 
@@ -39,6 +40,28 @@ def test_a_diverged_run_fails(capsys):
     assert strict_json(capsys.readouterr().out)["outcome"] == "diverged"
 
 
+@pytest.mark.usefixtures("short_task")
+def test_train_computes_in_the_precision_that_it_reports(capsys):
+    costs = {}
+    for options in ([], ["--precision", "float32"], ["--precision", "bfloat16"]):
+        assert main(["train", "synthetic", "--epochs", "1", "--json", *options]) == 0
+        result = strict_json(capsys.readouterr().out)
+        assert costs.setdefault(result["precision"], result["wiring_cost"]) == result["wiring_cost"]
+    assert costs["float32"] != costs["bfloat16"]
+
+
+def test_reproduce_computes_in_the_precision_that_it_records(tmp_path, monkeypatch):
+    short = recipe.Recipe(epochs=1, train_size=1000)
+    ending = replace(catalogue.EXPERIMENTS["bowtie-odor-bfloat16"], recipes=(short,), seeds=1)
+    monkeypatch.setitem(catalogue.EXPERIMENTS, "short", replace(ending, precision="float32"))
+    for precision in ("float32", "bfloat16"):
+        out = tmp_path / precision
+        assert main(["reproduce", "short", "--precision", precision, "--out", str(out)]) == 0
+        record = store.Record(next(out.rglob("*.npz")))
+        assert record.about["precision"] == precision
+        assert record["epoch_loss"] == train(short, precision=precision).history[0].loss
+
+
 def test_train_learns_a_table(tmp_path, capsys):
     load_wine(as_frame=True).frame.to_csv(path := tmp_path / "wine.csv", index=False)
     assert main(["train", str(path), "--label", "target", "--json"]) == 0
@@ -55,6 +78,8 @@ def test_train_learns_a_table(tmp_path, capsys):
         ("train synthetic --device tpu", "cpu, cuda"),
         ("train synthetic --device cuda:99", "no device cuda:99"),
         ("train absent.csv --label y", "no such file"),
+        ("train table.csv --label y --precision bfloat16", "learned in float32"),
+        ("reproduce schema-noise --precision bfloat16", "Part I"),
         ("reproduce nothing", "--list"),
     ],
 )

@@ -11,6 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from circuitbook.devices import PRECISIONS, check_device
+
 TASK_NAMES = ("synthetic", "mnist", "odor")
 GPU_STACK = 50
 EXTRAS = {
@@ -115,14 +117,19 @@ def build_parser() -> argparse.ArgumentParser:
 
     for command in (train, reproduce, clips, boundaries):
         command.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
+    for command, default in (
+        (train, "bfloat16 where it is tested and quicker"),
+        (reproduce, "float32"),
+    ):
+        command.add_argument(
+            "--precision", choices=PRECISIONS, help=f"of Part I's training (default: {default})"
+        )
     for command in (train, claims):
         command.add_argument("--json", action="store_true", help="print JSON")
     return parser
 
 
 def _train(args: argparse.Namespace) -> int:
-    from circuitbook.devices import check_device
-
     options = {name: getattr(args, name) for name in ("start", "rate", "epochs", "seed")}
     options |= {"widths": args.widths and tuple(args.widths), "constrained": not args.unconstrained}
     options = {name: value for name, value in options.items() if value is not None}
@@ -130,6 +137,8 @@ def _train(args: argparse.Namespace) -> int:
     dialect = {name: value for name, value in dialect.items() if value is not None}
 
     if args.label is not None:
+        if args.precision == "bfloat16":
+            raise ValueError("A table is learned in float32; leave --precision out.")
         from circuitbook.bowtie.own_data import train_on_table
         from circuitbook.tables import read_labelled
 
@@ -142,10 +151,12 @@ def _train(args: argparse.Namespace) -> int:
         )
     else:
         from circuitbook.bowtie.recipe import FULL_SIZE
-        from circuitbook.bowtie.runs import train
+        from circuitbook.bowtie.runs import train, usual_precision
 
         recipe = replace(FULL_SIZE[args.task], **options)
-        summary = train(recipe, check_device(args.device), progress=True).summary()
+        precision = args.precision or usual_precision(recipe, check_device(args.device))
+        run = train(recipe, check_device(args.device), progress=True, precision=precision)
+        summary = run.summary() | {"precision": precision}
 
     _print_summary(summary, args.json)
     if summary["outcome"] == "diverged":
@@ -187,7 +198,6 @@ def _reproduce(args: argparse.Namespace) -> int:
     from joblib import cpu_count
 
     from circuitbook import sweep
-    from circuitbook.devices import check_device
 
     # A cluster's devices are its workers' business.
     device = check_device(args.device, here=not args.scheduler)
@@ -195,8 +205,13 @@ def _reproduce(args: argparse.Namespace) -> int:
         from circuitbook.schema import own_results
 
         chosen = own_results.on_data_set(chosen, args.clips, args.out)
+    chosen = chosen or [experiment for experiment in EXPERIMENTS.values() if experiment.default]
+    if args.precision == "bfloat16":
+        if not any(experiment.stacks for experiment in chosen):
+            raise ValueError("--precision is for the experiments that train Part I's networks.")
+        chosen = [replace(e, precision=args.precision) if e.stacks else e for e in chosen]
     written = sweep.reproduce(
-        chosen or [experiment for experiment in EXPERIMENTS.values() if experiment.default],
+        chosen,
         args.out,
         seeds=args.seeds,
         jobs=args.jobs or (cpu_count(only_physical_cores=True) if args.device == "cpu" else 1),
@@ -219,7 +234,6 @@ def _reproduce(args: argparse.Namespace) -> int:
 
 def _clips(args: argparse.Namespace) -> int:
     from circuitbook import output
-    from circuitbook.devices import check_device
     from circuitbook.schema import collect, data_sets
 
     output.check_free([args.out / name for name in data_sets.FILES], "Choose another --out.")
@@ -239,7 +253,6 @@ def _clips(args: argparse.Namespace) -> int:
 
 def _boundaries(args: argparse.Namespace) -> int:
     from circuitbook import output
-    from circuitbook.devices import check_device
     from circuitbook.schema import boundaries
 
     if args.out:

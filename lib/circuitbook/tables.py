@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -195,7 +195,7 @@ def _read(
             )
         if not cells[label_column] or "\n" in cells[label_column]:
             raise DataError(f"line {line}, column {label!r} is empty or has an unclosed quote.")
-        numbers = np.array([_number(cells[i], decimal) for i in used])
+        numbers = np.array(_numbers([cells[i] for i in used], decimal))
         if not np.isfinite(numbers).all():
             column = used[np.isfinite(numbers).argmin()]
             raise _BadCell(line, column, names[column], cells[column][:60])
@@ -204,6 +204,15 @@ def _read(
     if not features or not used:
         raise DataError("there are no rows of numbers under the header.")
     return np.array(features), labels
+
+
+def _numbers(cells: list[str], decimal: str) -> list[float]:
+    """Read a row as `_number` does. Most rows have no marks that `float` would misread."""
+    whole = "".join(cells)
+    if "_" not in whole and (decimal == "." or "." not in whole):
+        with suppress(ValueError):
+            return list(map(float, cells))
+    return [_number(cell, decimal) for cell in cells]
 
 
 def _number(text: str, decimal: str) -> float:

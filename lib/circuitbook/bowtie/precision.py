@@ -14,10 +14,18 @@ FEWEST_SEEDS, SIGNIFICANCE = 8, 0.05 / len(MEASURES)
 def paired(recipe: Recipe) -> np.ndarray:
     """Axes: `MEASURES`, precision (float32, then bfloat16), and the seeds that both have."""
     exact, rounded = (
-        {r.seed: [r["test_accuracy"], *r["active_units"]] for r in runs if "active_units" in r}
-        for runs in (records(recipe), load(f"bowtie-{recipe.task}-bfloat16", recipe))
+        {
+            run.seed: [run["test_accuracy"], *run["active_units"]]
+            for run in runs
+            if run.about["precision"] == precision and run["outcome"] != "diverged"
+        }
+        for precision, runs in (
+            ("float32", records(recipe)),
+            ("bfloat16", load(f"bowtie-{recipe.task}-bfloat16", recipe)),
+        )
     )
-    return np.array([[exact[seed], rounded[seed]] for seed in exact if seed in rounded]).T
+    pairs = [[exact[seed], rounded[seed]] for seed in exact if seed in rounded]
+    return np.reshape(pairs, (-1, 2, len(MEASURES))).T
 
 
 def p_value(exact: np.ndarray, rounded: np.ndarray) -> float:

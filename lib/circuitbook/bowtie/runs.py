@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from tqdm import tqdm
 
 from circuitbook.bowtie import measure, metrics
 from circuitbook.bowtie.network import Network
-from circuitbook.bowtie.recipe import Recipe
+from circuitbook.bowtie.recipe import ROUNDED_BY_DEFAULT, Recipe
 from circuitbook.bowtie.tasks import Samples, Task, make_task
 from circuitbook.bowtie.training import Epoch, Trainer
+from circuitbook.devices import has_bfloat16
 
 
 @dataclass
@@ -65,6 +66,12 @@ def training_data(tasks: Sequence[Task], device: str) -> tuple[Tensor, Tensor]:
     return moved([t.train.stimuli for t in tasks]), moved([t.train.labels for t in tasks]).long()
 
 
+def usual_precision(recipe: Recipe, device: str) -> str:
+    """Choose bfloat16 only where we have seen it leave the results as they are, and save time."""
+    tested = replace(recipe, seed=0) in ROUNDED_BY_DEFAULT and device == "cpu"
+    return "bfloat16" if tested and has_bfloat16(device) else "float32"
+
+
 def train(
     recipe: Recipe,
     device: str = "cpu",
@@ -73,7 +80,7 @@ def train(
     watch: Callable[[Run], None] = lambda run: None,
     progress: bool = False,
     good_enough: float = 0.0,
-    precision: str = "float32",
+    precision: str | None = None,
 ) -> Run:
     """Train a new network, stopping early if it diverges.
 
@@ -89,6 +96,7 @@ def train(
         Stop once an epoch's loss is below this.
     precision
         ``"bfloat16"`` rounds the large matrix products, which is quicker on hardware that has it.
+        The default is that of `usual_precision`, and float32 on your own `task`.
     """
     return train_together(
         [recipe],
@@ -97,7 +105,7 @@ def train(
         watch=watch,
         progress=progress,
         good_enough=good_enough,
-        precision=precision,
+        precision=precision or ("float32" if task else usual_precision(recipe, device)),
     )[0]
 
 

@@ -1,4 +1,4 @@
-"""Products with the hidden layer, where a few units fire often and the rest seldom."""
+"""Skip a batch's zeros on the CPU. In the hidden layer a few units fire often, and most seldom."""
 
 from typing import NamedTuple
 

@@ -1,0 +1,105 @@
+"""Time both estimators beside their peers, and update ``estimators.json``.
+
+Usage, from the repository's root:
+``OMP_NUM_THREADS=1 python -m benchmarks.estimators [SECTION ...]``
+
+Models have their default settings and take turns. Times are medians of CPU time on one core, of one
+fit on a large table, and leave out the first call's imports and compiling.
+"""
+
+import argparse
+import tracemalloc
+import warnings
+
+import numpy as np
+from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from benchmarks.measuring import timed, update
+from circuitbook import EssenceClassifier, NonNegativeMLPClassifier
+
+# SVC's time grows with the square of the rows, so on longer tables it gets only this many.
+SVC_ROWS, TEST_ROWS = 20_000, 5_000
+
+
+def generated(rows, features, classes):
+    held_out = min(rows, TEST_ROWS)
+    X, y = datasets.make_classification(
+        rows + held_out, features, n_informative=10, n_classes=classes, random_state=0
+    )
+    return train_test_split(X, y, test_size=held_out, random_state=0)
+
+
+def tables(*shapes):
+    """Yield scikit-learn's own tables, then one for each number of rows, features and classes."""
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+        yield name.replace("_", " "), *train_test_split(X, y, test_size=0.2, random_state=0)
+    for shape in shapes:
+        yield "generated", *generated(*shape)
+
+
+def race(models, name, X, X_test, y, y_test):
+    rows = {who: min(len(X), SVC_ROWS) if who == "SVC" else len(X) for who in models}
+    fits, predictions = ({who: [] for who in models} for _ in range(2))
+    for _ in range(7 if X.size < 200_000 else 1):
+        for who, model in models.items():
+            fits[who].append(timed(model.fit, X[: rows[who]], y[: rows[who]])[1])
+    for _ in range(5):
+        for who, model in models.items():
+            if sum(seconds for _, seconds in predictions[who]) < 1:
+                predictions[who].append(timed(model.predict, X_test))
+    return {"table": name, "rows": len(X), "features": X.shape[1], "classes": len(set(y))} | {
+        who: {
+            "rows": rows[who],
+            "fit_seconds": np.median(fits[who]),
+            "predict_seconds": np.median([seconds for _, seconds in predictions[who]]),
+            "accuracy": np.mean(predictions[who][0][0] == y_test),
+        }
+        for who in models
+    }
+
+
+def non_negative():
+    """The peer is MLPClassifier on scaled features: with its defaults, and with our widths."""
+    ours = NonNegativeMLPClassifier(random_state=0)
+    models = {
+        "ours": ours,
+        "MLPClassifier": make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
+        "same widths": make_pipeline(StandardScaler(), MLPClassifier(ours.widths, random_state=0)),
+    }
+    for table in tables((10_000, 30, 5), (100_000, 30, 5), (5_000, 1_000, 3)):
+        yield race(models, *table)
+
+
+def essence():
+    models = {
+        "ours": EssenceClassifier(),
+        "SVC": SVC(),
+        "MLPClassifier": MLPClassifier(random_state=0),
+    }
+    long = (20_000, 50, 5), (20_000, 20, 3), (200_000, 20, 3)
+    wide_or_many_classes = (5_000, 1_000, 3), (500, 10_000, 3), (5_000, 60, 20), (20_000, 60, 20)
+    for name, X, X_test, y, y_test in tables(*long, *wide_or_many_classes):
+        X, X_test = map(StandardScaler().fit(X).transform, (X, X_test))
+        result = race(models, name, X, X_test, y, y_test)
+        tracemalloc.start()
+        EssenceClassifier().fit(X, y)
+        result["ours"]["fit_megabytes"] = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        yield result
+
+
+SECTIONS = {section.__name__: section for section in (non_negative, essence)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)} (default: all)")
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    for name in parser.parse_args().sections or SECTIONS:
+        update(__file__, {name: list(SECTIONS[name]())})
