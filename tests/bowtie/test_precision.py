@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -25,14 +26,14 @@ def test_other_recipes_and_other_hardware_stay_in_float32(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("seeds", "shift", "expected"), [(10, 0, True), (10, 3, False), (4, 0, False)]
+    ("seeds", "shift", "passing"), [(10, 0, range(32, 41)), (10, 3, [0]), (4, 0, [0])]
 )
-def test_the_rule_notices_a_planted_change_and_too_few_seeds(monkeypatch, seeds, shift, expected):
-    pairs = np.random.default_rng(0).standard_normal((4, 2, seeds))
-    pairs[3] = 1000
-    pairs[2, 1] += shift
-    monkeypatch.setattr(precision, "paired", lambda _: pairs)
-    assert precision.unchanged(SYNTHETIC) == expected
+def test_the_rule_notices_a_planted_change_and_too_few_seeds(monkeypatch, seeds, shift, passing):
+    trials = np.random.default_rng(0).standard_normal((40, 4, 2, seeds))
+    trials[:, 3] = 1000
+    trials[:, 2, 1] += shift
+    monkeypatch.setattr(precision, "paired", mock.Mock(side_effect=trials))
+    assert sum(precision.unchanged(SYNTHETIC) for _ in trials) in passing
 
 
 def test_a_bfloat16_run_begins_as_stored():

@@ -1,7 +1,7 @@
 """Whether training in bfloat16 changes what a recipe's networks become."""
 
 import numpy as np
-from scipy.stats import ks_2samp, ttest_rel
+from scipy.stats import ks_2samp, sem, t, ttest_rel
 
 from circuitbook.bowtie.experiments import records
 from circuitbook.bowtie.recipe import Recipe
@@ -33,6 +33,12 @@ def p_value(exact: np.ndarray, rounded: np.ndarray) -> float:
     if np.array_equal(exact, rounded):
         return 1.0
     return float(min(ttest_rel(exact, rounded).pvalue, ks_2samp(exact, rounded).pvalue))
+
+
+def change(exact: np.ndarray, rounded: np.ndarray) -> np.ndarray:
+    """Return the 95% confidence interval of the mean change from float32 to bfloat16."""
+    gaps = rounded - exact
+    return gaps.mean() + np.array(t.interval(0.95, len(gaps) - 1)) * sem(gaps)
 
 
 def unchanged(recipe: Recipe) -> bool:

@@ -57,7 +57,7 @@ def counted_by(count: str) -> Figure:
     fig, axes = style.figure(1, 3, height=2.9, sharey=True)
     for ax, (task, recipe) in zip(axes, FULL_SIZE.items(), strict=True):
         _profiles(ax, recipe, count, style.GREEN, "Non-negative", "-")
-        if task != "mnist":  # where that control is silent
+        if task != "mnist":  # where that control is nearly always silent
             free = unconstrained(recipe)
             _profiles(ax, free, count, style.ORANGE, "Unconstrained, same start", "--")
         ax.set(title=TASK_NAMES[task], yscale="log", ylim=(0.7, 4000), xlim=(-0.3, 2.3))
