@@ -173,10 +173,26 @@ def test_full_size_float32_gradients_with_every_shortcut_taken(onednn, device, m
 
     assert_all_close(weights + biases, expected, 2e-3)
     if device == "cpu":
-        forward, backward = (call.args[0] for call in spy.call_args_list)
+        _, forward, _, backward = (call.args[0] for call in spy.call_args_list)
         assert len(backward) < len(forward)
         assert isinstance(compress(backward), Sparse)
         assert sparse.above(network.layer(0, stimuli).sum(0), 0) is not None
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_gradients_on_stimuli_that_are_mostly_zeros(route, late):
+    recipe = replace(SMALL, widths=(120, 80, 44), start="glorot", constrained=False)
+    network = start(recipe, features=100)
+    stimuli, labels = batch(128, features=100)
+    rates = torch.tensor([0, 0.02, 0.05, 0.1, 0.9]).repeat(20)
+    stimuli = (stimuli - 0.3) * (batch(128, 1, features=100)[0] < rates)
+    if late:
+        quieten(network, stimuli)
+        labels[20:] = network.scores(stimuli).argmax(1)[20:]
+    expected = Reference(network, recipe).gradients(stimuli, labels)[1]
+    _, weights, biases = Trainer(network, recipe).gradients(stimuli, labels)
+    assert isinstance(compress(stimuli), Sparse)
+    assert_all_close(weights + biases, expected, 1e-11)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -81,8 +81,8 @@ class Dense:
     def __init__(self, values: Tensor, product: Product = affine) -> None:
         self.values, self.product = values, product
 
-    def times(self, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
-        return self.product(self.values, matrix, bias)
+    def times(self, matrix: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
+        return self.product(self.values, matrix, bias, relu)
 
     def transpose_times(self, matrix: Tensor) -> Tensor:
         return self.product(self.values.mT, matrix)

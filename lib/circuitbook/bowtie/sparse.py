@@ -1,4 +1,4 @@
-"""Skip a batch's zeros on the CPU. In the hidden layer a few units fire often, and most seldom."""
+"""Skip a batch's zeros on the CPU. Of hidden units or pixels, a few fire often, and most seldom."""
 
 from typing import NamedTuple
 
@@ -35,9 +35,10 @@ class Sparse(NamedTuple):
     stimuli: Tensor
     unit_starts: Tensor
 
-    def times(self, matrix: Tensor, bias: Tensor | None = None) -> Tensor:
+    def times(self, matrix: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
         result = self.product(self.block, matrix.index_select(0, self.busy), bias)
-        return result.add_(_sums(matrix, self.units, self.stimulus_starts, self.values))
+        result += _sums(matrix, self.units, self.stimulus_starts, self.values)
+        return result.relu_() if relu else result
 
     def transpose_times(self, matrix: Tensor) -> Tensor:
         values = self.values.index_select(0, self.by_unit)

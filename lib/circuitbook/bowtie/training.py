@@ -95,14 +95,15 @@ class Trainer:
         search = worth_searching(h0, w2)
         product, listed = self._product, compress if search else Dense
 
-        h1 = live_h1 = product(h0, w1, b1, relu=True)
+        stimuli = listed(h0, product)
+        h1 = live_h1 = stimuli.times(w1, b1, relu=True)
         # Input units that are silent on this whole batch add nothing, forwards or backwards.
         if (live := above(h1.sum(0), 0) if search else None) is not None:
             live_h1, w2 = columns(h1, live), columns(w2.T, live).T
             v2 = columns(v2.T, live).T if self.recipe.feedback else w2
         h2 = product(live_h1, w2, b2, relu=True)
         hidden = listed(h2, product)
-        h3 = hidden.times(w3, b3).relu_()
+        h3 = hidden.times(w3, b3, relu=True)
         h4 = self.network.layer(3, h3)
 
         right = labels[..., None]
@@ -115,13 +116,13 @@ class Trainer:
             h0, h1, live_h1, h2, h3, e4 = (
                 a.index_select(0, rows) for a in (h0, h1, live_h1, h2, h3, e4)
             )
-            hidden = listed(h2, product)
+            stimuli, hidden = listed(h0, product), listed(h2, product)
         # The readout's weights nearly cancel, so neither its scores nor e3 can stand rounding.
         e3 = gate(affine(e4, v4.mT), h3)
         e2 = hidden.error(e3, v3)
         e1 = gate(e2.times(v2.mT), live_h1)
 
-        g1, g1_bias = product(h0.mT, e1), e1.sum(-2)
+        g1, g1_bias = stimuli.transpose_times(e1), e1.sum(-2)
         if live is not None:
             g1 = torch.zeros_like(w1).index_copy_(1, live, g1)
             g1_bias = torch.zeros_like(b1).index_copy_(0, live, g1_bias)
