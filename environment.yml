@@ -15,6 +15,7 @@ dependencies:
   - joblib>=1.4
   - jupyter-book>=1.0,<2
   - jupyterlab>=4.2
+  - llvmlite>=0.43
   - matplotlib-base>=3.9
   - mypy>=1.15
   - nbval>=0.11

@@ -11,7 +11,7 @@ import json
 import time
 from dataclasses import replace
 
-from benchmarks.training import SEED, plain_pytorch
+from benchmarks.training import SEEDS, plain_pytorch
 from circuitbook.bowtie.recipe import FULL_SIZE
 from circuitbook.bowtie.runs import train_together
 from circuitbook.bowtie.tasks import make_task
@@ -40,7 +40,7 @@ def main():
     parser.add_argument("--train-size", type=int)
     args = parser.parse_args()
     for task, recipe in FULL_SIZE.items():
-        recipe = replace(recipe, seed=SEED, train_size=args.train_size)
+        recipe = replace(recipe, seed=SEEDS[0], train_size=args.train_size)
         print(json.dumps({"task": task, **race(recipe, args.seeds, check_device(args.device))}))
 
 

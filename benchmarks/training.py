@@ -104,14 +104,21 @@ CONTENDERS = {
     "keras_bfloat16": partial(keras, policy="mixed_bfloat16"),
     "plain_pytorch": plain_pytorch,
 }
-RACES = FULL_SIZE | {f"{task}-unconstrained": unconstrained(r) for task, r in FULL_SIZE.items()}
-# No record of the book uses this seed, and nothing was tuned on it.
-SEED = 1000
+# No record of the book uses these seeds, and nothing was tuned on them.
+SEEDS = (1000, 1001)
+RACES = {
+    f"{task}-{seed}": replace(recipe, seed=seed)
+    for task, recipe in FULL_SIZE.items()
+    for seed in SEEDS
+} | {
+    f"{task}-unconstrained": replace(unconstrained(recipe), seed=SEEDS[0])
+    for task, recipe in FULL_SIZE.items()
+}
 
 
 def serve(name, race):
     """Train one epoch for each line on standard input, and report what it took."""
-    recipe = replace(RACES[race], seed=SEED)
+    recipe = RACES[race]
     if name == "plain_pytorch":  # the others flush denormals themselves
         import torch
 
@@ -128,7 +135,7 @@ def run_race(race, args):
     recipe, root = RACES[race], Path(__file__).resolve().parents[1]
     precisions = PRECISIONS if recipe.constrained else ["float32"]
     contenders = [f"{who}_{precision}" for who in ("ours", "keras") for precision in precisions]
-    contenders += ["plain_pytorch"] * (recipe == SYNTHETIC)
+    contenders += ["plain_pytorch"] * (recipe == replace(SYNTHETIC, seed=SEEDS[0]))
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(root / "lib")}
     workers = {
         name: subprocess.Popen(
@@ -208,9 +215,9 @@ def main():
         timings = run_race(race, args)
         peaks = {precision: peak_gflops(precision) for precision in PRECISIONS}
         limits = {name: operations(RACES[race]) / peak / 1e9 for name, peak in peaks.items()}
-        update(
-            __file__, {race: {"timings": timings, "peak_gflops": peaks, "limit_seconds": limits}}
-        )
+        about = {field: getattr(RACES[race], field) for field in ("task", "constrained", "seed")}
+        measured = {"timings": timings, "peak_gflops": peaks, "limit_seconds": limits}
+        update(__file__, {race: about | measured})
 
 
 if __name__ == "__main__":
