@@ -11,6 +11,8 @@ import yaml
 
 from benchmarks import gpu
 from circuitbook.bowtie.recipe import Recipe
+from circuitbook.bowtie.summaries import TASK_NAMES
+from circuitbook.devices import PRECISIONS
 
 ROOT = Path(__file__).parents[1]
 CHAPTERS = sorted(ROOT.glob("book/*.ipynb")) + sorted(ROOT.glob("book/[a-z]*/*.ipynb"))
@@ -39,11 +41,18 @@ def test_a_chapter_stores_its_text_outputs_and_no_pictures(path):
 
 
 def test_the_readme_quotes_the_stored_benchmark():
-    races = json.loads((ROOT / "benchmarks" / "training.json").read_text())["races"]
+    races = json.loads((ROOT / "benchmarks" / "training.json").read_text()).values()
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for task in ("synthetic", "mnist", "odor"):
-        ours, keras = (races[task][name]["cpu_seconds"] for name in ("ours", "keras"))
-        assert f"{keras / ours:.1f}×" in readme
+    for task, name in TASK_NAMES.items():
+        timings = [r["timings"] for r in races if r["task"] == task and r["constrained"]]
+        cells = []
+        for precision in PRECISIONS:
+            ratios = sorted(
+                t["keras_float32"]["cpu_seconds"] / t[f"ours_{precision}"]["cpu_seconds"]
+                for t in timings
+            )
+            cells.append(", ".join(f"{ratio:.1f}×" for ratio in ratios))
+        assert f"| {name} | {' | '.join(cells)} |" in readme
 
 
 def test_the_citation_names_this_version():
