@@ -6,7 +6,7 @@ dependencies:
   - pip
   - make
   - ffmpeg
-  - av>=14
+  - av>=19
   - distributed>=2024.1
   - hatchling>=1.27
   - huggingface_hub>=0.30

@@ -70,6 +70,7 @@ def non_negative():
     ours = NonNegativeMLPClassifier(random_state=0)
     models = {
         "ours": ours,
+        "unconstrained": NonNegativeMLPClassifier(constrained=False, random_state=0),
         "MLPClassifier": make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
         "same widths": make_pipeline(StandardScaler(), MLPClassifier(ours.widths, random_state=0)),
     }

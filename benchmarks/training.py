@@ -106,10 +106,12 @@ CONTENDERS = {
 }
 # No record of the book uses these seeds, and nothing was tuned on them.
 SEEDS = (1000, 1001)
+# On odors both lose much of their hidden layer, which flatters us. The book's first seed does not.
+ODOR_SEEDS = (0, SEEDS[1])
 RACES = {
     f"{task}-{seed}": replace(recipe, seed=seed)
     for task, recipe in FULL_SIZE.items()
-    for seed in SEEDS
+    for seed in (ODOR_SEEDS if task == "odor" else SEEDS)
 } | {
     f"{task}-unconstrained": replace(unconstrained(recipe), seed=SEEDS[0])
     for task, recipe in FULL_SIZE.items()

@@ -35,6 +35,13 @@ def test_a_large_film_with_bars_gives_the_small_ones_pictures(film, ffmpeg):
     assert difference(film, large, frame=2) < 4
 
 
+def test_a_title_that_is_not_utf8_does_no_harm(film, ffmpeg, tmp_path):
+    titled = ffmpeg("-i base.mp4 -c copy -metadata title=cafe-noir titled.mp4").read_bytes()
+    assert b"cafe-noir" in titled
+    (latin := tmp_path / "latin.mp4").write_bytes(titled.replace(b"cafe-noir", b"caf\xe9-noir"))
+    assert difference(film, latin) == 0
+
+
 def test_pixels_are_made_square(film, ffmpeg):
     assert difference(film, ffmpeg("-i base.mp4 -vf scale=240:180,setsar=4/3 wide.mp4")) < 3
 

@@ -33,7 +33,7 @@ def open_film(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         raise DataError(f"{path}: there is no such file.")
     try:
         # FFmpeg would take a relative name such as "take:2.mp4" for a protocol.
-        container = av.open(str(path.absolute()), metadata_errors="replace")
+        container = av.open(str(path.absolute()))
     except av.FFmpegError as error:
         raise DataError(
             f"{path} cannot be opened ({error.strerror}). It ends at byte "
@@ -62,14 +62,14 @@ def check_whole(path: Path) -> float:
             for packet in container.demux():
                 heed(on_opening)
                 stamp, tick = packet.dts if packet.pts is None else packet.pts, packet.time_base
-                if packet.stream.index == film.index:
+                if packet.stream_index == film.index:
                     if packet.is_corrupt:
                         raise damaged(path, reached, "a frame is incomplete")
                     frames += packet.size > 0
                 if stamp is not None and tick:
                     end = float((stamp + (packet.duration or 0)) * tick)
                     latest = max(latest, end)
-                    if packet.stream.index == film.index:
+                    if packet.stream_index == film.index:
                         first = float(stamp * tick) if first is None else first
                         reached = max(reached, end - first)
         except av.FFmpegError as error:

@@ -31,7 +31,8 @@ class Film:
         self.seconds = check_whole(self.path)
         with open_film(self.path) as (_, stream):
             self.interval = 1 / float(stream.guessed_rate or 25)
-            self._size = round(stream.width * (stream.sample_aspect_ratio or 1)), stream.height
+            width, height = stream.codec_context.width, stream.codec_context.height
+            self._size = round(width * (stream.sample_aspect_ratio or 1)), height
         self._reformatter = VideoReformatter()
         self.held: dict[int, Picture] = {}
 
@@ -39,7 +40,7 @@ class Film:
         """Yield each frame with its time, in seconds from the first frame."""
         time, before = -self.interval, None
         with open_film(self.path) as (container, stream):
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             stream.codec_context.skip_frame = "NONKEY" if keys_only else "DEFAULT"
             try:
                 # Ogg repeats a frame by an empty packet, which its decoder rejects.
