@@ -36,6 +36,11 @@ def test_the_rule_notices_a_planted_change_and_too_few_seeds(monkeypatch, seeds,
     assert sum(precision.unchanged(SYNTHETIC) for _ in trials) in passing
 
 
+def test_a_narrower_spread_about_the_same_mean_is_a_change():
+    wide = np.linspace(-1, 1, 8)
+    assert precision.p_value(wide, wide / 10) < precision.SIGNIFICANCE
+
+
 def test_a_bfloat16_run_begins_as_stored():
     stored = load("bowtie-synthetic-bfloat16", SYNTHETIC)[0]
     (new,) = recording.endings([replace(SYNTHETIC, epochs=1)], "cpu", "bfloat16")

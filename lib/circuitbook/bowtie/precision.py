@@ -1,7 +1,7 @@
 """Whether training in bfloat16 changes what a recipe's networks become."""
 
 import numpy as np
-from scipy.stats import ks_2samp, sem, t, ttest_rel
+from scipy.stats import ks_2samp, levene, sem, t, ttest_rel
 
 from circuitbook.bowtie.experiments import records
 from circuitbook.bowtie.recipe import Recipe
@@ -29,10 +29,10 @@ def paired(recipe: Recipe) -> np.ndarray:
 
 
 def p_value(exact: np.ndarray, rounded: np.ndarray) -> float:
-    """Test the means by pairs of seeds, and the whole distributions. Return the smaller p."""
+    """Test the means by pairs of seeds, the spreads, and the whole distributions: the least p."""
     if np.array_equal(exact, rounded):
         return 1.0
-    return float(min(ttest_rel(exact, rounded).pvalue, ks_2samp(exact, rounded).pvalue))
+    return float(min(test(exact, rounded).pvalue for test in (ttest_rel, levene, ks_2samp)))
 
 
 def change(exact: np.ndarray, rounded: np.ndarray) -> np.ndarray:

@@ -111,4 +111,4 @@ SMALL = Recipe(widths=(96, 96, 320), rate=1.95e-3, batch_size=128, train_size=10
 NARROW = Recipe(widths=(128, 128, 512), rate=1.4e-3, batch_size=128, train_size=102_400)
 FULL_SIZE = {recipe.task: recipe for recipe in (SYNTHETIC, MNIST, ODOR)}
 # The recipes that pass `precision.unchanged`.
-ROUNDED_BY_DEFAULT = (SYNTHETIC, MNIST)
+ROUNDED_BY_DEFAULT = (SYNTHETIC,)
