@@ -1,7 +1,7 @@
 """Whether training in bfloat16 changes what a recipe's networks become."""
 
 import numpy as np
-from scipy.stats import ks_2samp, levene, sem, t, ttest_rel
+from scipy.stats import ks_2samp, levene, ttest_rel
 
 from circuitbook.bowtie.experiments import records
 from circuitbook.bowtie.recipe import Recipe
@@ -37,8 +37,7 @@ def p_value(exact: np.ndarray, rounded: np.ndarray) -> float:
 
 def change(exact: np.ndarray, rounded: np.ndarray) -> np.ndarray:
     """Return the 95% confidence interval of the mean change from float32 to bfloat16."""
-    gaps = rounded - exact
-    return gaps.mean() + np.array(t.interval(0.95, len(gaps) - 1)) * sem(gaps)
+    return np.array(ttest_rel(rounded, exact).confidence_interval(0.95))
 
 
 def unchanged(recipe: Recipe) -> bool:
